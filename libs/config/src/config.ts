@@ -1,12 +1,14 @@
 import { MillraceError } from '@millrace/core';
 import { z } from 'zod';
 import { acidSinkSchema } from './acid-sink.js';
-import { hdfsSchema, hiveSchema, kafkaSchema, probesSchema, registrySchema } from './connections.js';
+import { hdfsSchema, hiveSchema } from './hadoop.js';
 import { hdfsSinkSchema } from './hdfs-sink.js';
 import { impalaSchema } from './impala.js';
+import { kafkaSchema, registrySchema } from './kafka.js';
 import { logSourceSchema } from './log-source.js';
 import { mysqlSourceSchema } from './mysql-source.js';
 import { text } from './scalars.js';
+import { probesSchema } from './serving.js';
 import { storageSchema } from './storage.js';
 
 /** It starts topic names, where a dot separates the parts. */

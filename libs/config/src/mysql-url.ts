@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Address, addressOf, parsed, urlOf } from './scalars.js';
+import { tlsSchema } from './tls.js';
 
 export interface MysqlAddress extends Address {
   readonly user: string;
@@ -33,25 +34,7 @@ export const mysqlUrl = parsed(
   parseMysqlUrl,
 );
 
-const pem = parsed('PEM text, such as ${file:/path/to/file.pem}', (value) =>
-  value.includes('-----BEGIN ') ? value : undefined,
-);
-
-const tlsSettings = z
-  .strictObject({
-    ca: pem
-      .optional()
-      .describe("The authority that signed the server's certificate. Left out: those that Node trusts."),
-    cert: pem.optional().describe('A client certificate.'),
-    key: pem.optional().describe("The client certificate's private key."),
-    verify: z
-      .enum(['identity', 'ca', 'none'])
-      .optional()
-      .describe('`identity`, the default, checks the signature and the host name; `ca` only the signature.'),
-  })
-  .refine(({ cert, key }) => !cert === !key, 'expected both cert and key, or neither');
-
 export const mysqlTls = z
-  .union([z.literal('off'), tlsSettings], 'expected off, or any of ca, cert and key (as PEM text) and verify')
+  .union([z.literal('off'), tlsSchema], 'expected off, or any of ca, cert and key (as PEM text) and verify')
   .describe('TLS to MySQL, or `off`. Left out: verified TLS, except on loopback.');
 export type MysqlTls = z.output<typeof mysqlTls>;

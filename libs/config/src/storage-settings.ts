@@ -1,7 +1,7 @@
 /** Joins Hadoop's files, the config and `-D` options, of which the later win. */
 import { userInfo } from 'node:os';
 import type { Config } from './config.js';
-import type { HdfsConfig } from './connections.js';
+import type { HdfsConfig } from './hadoop.js';
 import { hadoopProperties, webHdfsUrls } from './hadoop-conf.js';
 import type { AzureAccount, GcsConfig, S3Config } from './storage.js';
 
