@@ -11,6 +11,7 @@ export { mysqlClientPath, type MysqlVersion } from './native/mysql.js';
 export { COMPOSE_FILE } from './paths.js';
 export * from './private-hive3.js';
 export * from './private-httpfs.js';
+export * from './private-kafka.js';
 export * from './private-mysql.js';
 export * from './private-object-stores.js';
 export * from './private-postgres.js';

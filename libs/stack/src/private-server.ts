@@ -10,7 +10,12 @@ import { untilReady } from './readiness.js';
 export interface PrivateServer {
   /** Keeps the data. */
   stop(): Promise<void>;
+  /** As a crash would. Keeps the data. */
+  kill(): Promise<void>;
   start(): Promise<void>;
+  /** Its connections stay open, and it answers nothing until `thaw`. */
+  freeze(): Promise<void>;
+  thaw(): Promise<void>;
   /** Stops the server and deletes its data. That also happens when this process ends. */
   remove(): Promise<void>;
 }
@@ -55,5 +60,12 @@ export async function startPrivately({ name, port, launch, isReady }: PrivateRec
     await rm(join(daemon.folder, 'storage'), { recursive: true, force: true });
     throw error;
   }
-  return { start, stop: () => daemon.stop(), remove };
+  return {
+    start,
+    stop: () => daemon.stop(),
+    kill: () => daemon.stop('SIGKILL'),
+    freeze: () => daemon.signal('SIGSTOP'),
+    thaw: () => daemon.signal('SIGCONT'),
+    remove,
+  };
 }

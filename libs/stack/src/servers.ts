@@ -13,7 +13,7 @@ interface Server {
 }
 
 /** ApiVersions v0 with no client id. */
-const KAFKA_HELLO = Buffer.from('\0\0\0\x0a\0\x12\0\0\0\0\0\x01\xff\xff', 'latin1');
+export const KAFKA_HELLO = Buffer.from('\0\0\0\x0a\0\x12\0\0\0\0\0\x01\xff\xff', 'latin1');
 /** The Thrift call getVersion(). */
 const METASTORE_HELLO = Buffer.from('\x80\x01\0\x01\0\0\0\x0agetVersion\0\0\0\x01\0', 'latin1');
 /** A SASL PLAIN login; the stack takes any password. */

@@ -37,6 +37,11 @@ export class Daemon {
     await rm(this.pidFile, { force: true });
   }
 
+  async signal(signal: 'SIGSTOP' | 'SIGCONT'): Promise<void> {
+    const pid = await this.livePid();
+    if (pid !== undefined) process.kill(pid, signal);
+  }
+
   /** After a reboot the recorded id may be a stranger's. */
   private async livePid(): Promise<number | undefined> {
     const pid = Number(await readFile(this.pidFile, 'utf8').catch(() => ''));
