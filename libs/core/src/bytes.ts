@@ -16,29 +16,35 @@ export function viewOf(bytes: Uint8Array): DataView {
 }
 
 /** Past this length a native copy repays its call. */
-const WORDWISE_UP_TO = 160;
+const WORDWISE_UP_TO = 400;
 
 /** As `copyBytes`, and faster, for loops that copy many short values between the same two buffers. */
 export function copyViewed(source: DataView, start: number, end: number, target: DataView, at: number): number {
   const length = end - start;
   if (length < 4) {
     for (let n = 0; n < length; n++) target.setUint8(at + n, source.getUint8(start + n));
-  } else if (length <= WORDWISE_UP_TO) {
+  } else if (length <= 8) {
     // The last word may overlap the one before it.
-    const last = length - 4;
-    let n = 0;
-    for (; n + 4 < last; n += 8) {
-      target.setInt32(at + n, source.getInt32(start + n, true), true);
-      target.setInt32(at + n + 4, source.getInt32(start + n + 4, true), true);
-    }
-    if (n < last) target.setInt32(at + n, source.getInt32(start + n, true), true);
-    target.setInt32(at + last, source.getInt32(start + last, true), true);
+    target.setInt32(at, source.getInt32(start, true), true);
+    target.setInt32(at + length - 4, source.getInt32(end - 4, true), true);
+  } else if (length <= WORDWISE_UP_TO) {
+    for (let n = 0; n < length - 8; n += 8) copyEight(source, start + n, target, at + n);
+    copyEight(source, end - 8, target, at + length - 8);
   } else {
     new Uint8Array(target.buffer, target.byteOffset + at, length).set(
       new Uint8Array(source.buffer, source.byteOffset + start, length),
     );
   }
   return at + length;
+}
+
+/** A double is the only value of eight bytes that needs no allocation. It keeps its bits unless it is a NaN. */
+export function copyEight(source: DataView, from: number, target: DataView, to: number): void {
+  const value = source.getFloat64(from, true);
+  if (Number.isNaN(value)) {
+    target.setInt32(to, source.getInt32(from, true), true);
+    target.setInt32(to + 4, source.getInt32(from + 4, true), true);
+  } else target.setFloat64(to, value, true);
 }
 
 type NumberArray = Uint8Array | Int32Array | Uint32Array | Float64Array;

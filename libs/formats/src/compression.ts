@@ -69,7 +69,7 @@ export async function decompressorFor(codec: BlockCodec): Promise<Decompress> {
       };
     case 'zstd': {
       const decoder = new (await import('zstddec')).ZSTDDecoder();
-      await decoder.init();
+      await withoutFetch(() => decoder.init());
       return (block, limit) => {
         const bytes = decoder.decode(block, limit);
         // This is how the library reports every failure.
@@ -77,6 +77,20 @@ export async function decompressorFor(codec: BlockCodec): Promise<Decompress> {
         return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
       };
     }
+  }
+}
+
+/**
+ * If the decoder sees `fetch`, it loads its own bytes through that. This detaches an ArrayBuffer, and V8 then checks for
+ * one at every access to a typed array in the process.
+ */
+function withoutFetch<T>(work: () => T): T {
+  const { fetch } = globalThis;
+  Reflect.deleteProperty(globalThis, 'fetch');
+  try {
+    return work();
+  } finally {
+    globalThis.fetch = fetch;
   }
 }
 

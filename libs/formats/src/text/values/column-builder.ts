@@ -1,4 +1,4 @@
-import { Column, type ColumnType, type Problem, sameType, viewOf } from '@millrace/core';
+import { Column, type ColumnType, copyEight, type Problem, sameType, viewOf } from '@millrace/core';
 import { hasAt, isBlank } from '../ascii.js';
 import type { TextColumn } from '../column-set.js';
 import { Cell, type Page, PAGE_ROWS } from '../page.js';
@@ -7,7 +7,7 @@ import { Inference, STRING } from './inference.js';
 import { misfit } from './misfit.js';
 
 /** Past this length a native copy repays its call. */
-const WORDWISE_UP_TO = 200;
+const WORDWISE_UP_TO = 400;
 
 /** Turns one column's cells into values. */
 export class ColumnBuilder {
@@ -122,10 +122,7 @@ export class ColumnBuilder {
         text.copy(bytes, to, from, from + end - to);
         continue;
       }
-      for (; to < end; to += 8, from += 8) {
-        target.setInt32(to, view.getInt32(from, true), true);
-        target.setInt32(to + 4, view.getInt32(from + 4, true), true);
-      }
+      for (; to < end; to += 8, from += 8) copyEight(view, from, target, to);
     }
     heap.length = size;
     return column;
