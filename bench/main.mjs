@@ -10,6 +10,7 @@ import { ingestJobs } from './ingest/jobs.mjs';
 import { logJobs } from './logs/jobs.mjs';
 import { sinkJobs } from './logs/sink-jobs.mjs';
 import { mirrorJob } from './mirror/jobs.mjs';
+import { pipelineJobs } from './pipeline/jobs.mjs';
 import { logger, printResults } from './report.mjs';
 import { parseJob } from './text/jobs.mjs';
 import { transferJobs } from './transfer/jobs.mjs';
@@ -18,12 +19,22 @@ import { transferJobs } from './transfer/jobs.mjs';
  * A job is `{ name, about, rows, byDefault, servers, contenders, run }`. `run({ rows, contenders, folder })` measures
  * each contender on the same input, throws if an output is wrong, and returns each one's figures with its `name`.
  */
-const JOBS = [...captureJobs, ...ingestJobs, mirrorJob, ...logJobs, ...sinkJobs, parseJob, ddlJob, ...transferJobs];
+const JOBS = [
+  ...pipelineJobs,
+  ...captureJobs,
+  ...ingestJobs,
+  mirrorJob,
+  ...logJobs,
+  ...sinkJobs,
+  parseJob,
+  ddlJob,
+  ...transferJobs,
+];
 
 const USAGE = `Usage: npm run bench -- [JOB...] [--rows COUNT] [--only CONTENDER]...
 
 Jobs (* runs by default):
-${JOBS.map((job) => `  ${job.byDefault ? '*' : ' '} ${job.name.padEnd(9)} ${job.about}; ${job.rows} rows`).join('\n')}
+${JOBS.map((job) => `  ${job.byDefault ? '*' : ' '} ${job.name.padEnd(14)} ${job.about}; ${job.rows} rows`).join('\n')}
 
 Contenders: ${[...new Set(JOBS.flatMap((job) => job.contenders.map(({ name }) => name)))].join(', ')}`;
 

@@ -42,13 +42,16 @@ export async function whileRunning({ command, log }, work) {
   }
 }
 
+const secondsPassed = () => Math.floor(performance.now() / 1000);
+
 /**
  * Runs `command`, and samples its CPU time beside `progress()`, a count that grows with its output.
  * The process ends by itself or, given `goal`, is stopped when the count has grown by that much.
  */
-export async function watch({ command, log, progress, goal }) {
+export async function watch({ command, log, progress = secondsPassed, goal }) {
   const before = await progress();
   const waitedFor = cpuOf('self').children;
+  const began = performance.now();
   const { child, exit } = launch(command, log);
   const isAlive = () => child.exitCode === null && child.signalCode === null;
 
@@ -73,7 +76,8 @@ export async function watch({ command, log, progress, goal }) {
     child.kill();
     await exit;
   }
-  return { samples, peakMegabytes, cpuSeconds: cpuOf('self').children - waitedFor };
+  const seconds = (performance.now() - began) / 1000;
+  return { samples, seconds, peakMegabytes, cpuSeconds: cpuOf('self').children - waitedFor };
 }
 
 /** Rates for a watched run that put out `rows` rows: "whole" from its first output, "warm" from half-way. */

@@ -39,7 +39,7 @@ function connectorSettings({ folder, source, mysql, live }) {
     'database.password': '',
     'database.ssl.mode': 'disabled',
     'database.server.id': 7,
-    'table.include.list': `${DATABASE}.${TABLE}`,
+    'table.include.list': `${DATABASE}.${TABLE}.*`,
     'include.schema.changes': false,
     'schema.history.internal': 'io.debezium.storage.file.history.FileSchemaHistory',
     'schema.history.internal.file.filename': join(folder, 'history'),
@@ -82,12 +82,15 @@ export const debezium = {
   decode: ({ value }) => (value ? changeIn(JSON.parse(value)) : undefined),
 };
 
-/** Its fastest set-up: the new row alone, or a tombstone. */
+/** Its fastest set-up: the new row alone, or a tombstone. Tables with numbered names share one topic. */
 export const debeziumLean = {
   name: 'debezium-lean',
   setUp: (context) =>
     setUp(context, {
-      transforms: 'unwrap',
+      transforms: context.manyTables ? 'unwrap,join' : 'unwrap',
+      'transforms.join.type': 'org.apache.kafka.connect.transforms.RegexRouter',
+      'transforms.join.regex': '(.*)_[0-9]+',
+      'transforms.join.replacement': '$1',
       'transforms.unwrap.type': 'io.debezium.transforms.ExtractNewRecordState',
       'extended.headers.enabled': false,
       'statistics.metrics.enabled': false,

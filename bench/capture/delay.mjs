@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pause } from '@millrace/core';
 import { createConnection } from 'mysql2/promise';
 import { whileRunning } from '../measure.mjs';
-import { DATABASE, ordersWith, TABLE } from './orders.mjs';
+import { DATABASE, tableOf, TABLE } from './orders.mjs';
 import { onOwnMysql, runSql } from './race.mjs';
 
 const STEP_MS = 10;
@@ -32,7 +32,7 @@ async function delaysOf({ decode }, { rows, topic, topics, connection }) {
 }
 
 export const runDelay = onOwnMysql(async ({ rows, contenders, folder }, { mysql, topics, prefix }) => {
-  await runSql(mysql, ordersWith().setUp);
+  await runSql(mysql, tableOf().setUp);
   const connection = await createConnection({ uri: mysql.url, database: DATABASE });
   const figures = [];
   for (const [i, contender] of contenders.entries()) {

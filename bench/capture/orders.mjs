@@ -3,25 +3,27 @@ import { crc32 } from 'node:zlib';
 export const DATABASE = 'shop';
 export const TABLE = 'orders';
 
-const noise = (salt) => `CRC32(MD5(CONCAT('${salt}', n)))`;
-const unscaled = (bytes) => (bytes.length > 0 ? bytes.readIntBE(0, bytes.length) : 0);
+export const noise = (salt) => `CRC32(MD5(CONCAT('${salt}', n)))`;
+
+/** A column of decimals that are not negative, checked by their digits. */
+export const decimal = (name, precision, scale, value) => ({
+  name,
+  type: `DECIMAL(${precision},${scale}) NOT NULL`,
+  value,
+  inMysql: `CAST(${name} * ${10 ** scale} AS DECIMAL(${precision}))`,
+  inEvent: (bytes) => BigInt(`0x0${Buffer.from(bytes, 'base64').toString('hex')}`),
+});
 
 /**
  * `value` makes the column of row `n`. The checksum is taken over text: `inMysql` gives it on the server, and
  * `inEvent` gives the same from a decoded event, where bytes are a Buffer (Avro) or base64 (JSON).
  */
-const COLUMNS = [
+export const COLUMNS = [
   { name: 'id', type: 'BIGINT PRIMARY KEY', value: 'n' },
   { name: 'customer_id', type: 'INT NOT NULL', value: `${noise('c')} % 1000000` },
   { name: 'store_id', type: 'SMALLINT NOT NULL', value: `${noise('s')} % 5000` },
   { name: 'quantity', type: 'TINYINT NOT NULL', value: `1 + ${noise('q')} % 99` },
-  {
-    name: 'amount',
-    type: 'DECIMAL(12,2) NOT NULL',
-    value: `${noise('a')} % 10000000 / 100`,
-    inMysql: 'CAST(amount * 100 AS SIGNED)',
-    inEvent: (bytes) => unscaled(Buffer.from(bytes, 'base64')),
-  },
+  decimal('amount', 12, 2, `${noise('a')} % 10000000 / 100`),
   { name: 'weight', type: 'DOUBLE NOT NULL', value: `1 + ${noise('w')} / 7e6` },
   {
     name: 'status',
@@ -77,9 +79,8 @@ export function repeated(limit, step, statements) {
     DROP PROCEDURE ${DATABASE}.repeated//`;
 }
 
-/** The table with some more columns. `totals` gives the count of rows, and the sum of `checksumOf` over them. */
-export function ordersWith(more = []) {
-  const columns = [...COLUMNS, ...more];
+/** `totals` gives the count of rows, and the sum of `checksumOf` over them. */
+export function tableOf(columns = COLUMNS) {
   const rowText = columns.map(({ name, inMysql = name }) => `IFNULL(${inMysql}, 'null')`).join(', ');
   return {
     setUp: setUpOf(columns),
@@ -88,16 +89,19 @@ export function ordersWith(more = []) {
   };
 }
 
-export const WIDE = Array.from({ length: 200 - COLUMNS.length }, (_, i) =>
-  i % 2
-    ? { name: `n${i}`, type: 'INT', value: `n * ${i} % 99991` }
-    : { name: `s${i}`, type: 'VARCHAR(20)', value: `HEX(n * ${i + 7})` },
+export const WIDE = COLUMNS.concat(
+  Array.from({ length: 200 - COLUMNS.length }, (_, i) =>
+    i % 2
+      ? { name: `n${i}`, type: 'INT', value: `n * ${i} % 99991` }
+      : { name: `s${i}`, type: 'VARCHAR(20)', value: `HEX(n * ${i + 7})` },
+  ),
 );
 
-export const LARGE = [{ name: 'body', type: 'MEDIUMTEXT', value: 'REPEAT(SHA2(n, 256), 1024)' }];
+export const LARGE = [...COLUMNS, { name: 'body', type: 'MEDIUMTEXT', value: 'REPEAT(SHA2(n, 256), 1024)' }];
 
 /** Debezium leaves out the spaces that MySQL prints. */
 export const DOCUMENT = [
+  ...COLUMNS,
   {
     name: 'doc',
     type: 'JSON',

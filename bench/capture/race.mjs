@@ -1,17 +1,21 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createWriteStream } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { mysqlClientPath, startMysql } from '@millrace/stack';
 import { figuresOf, watch } from '../measure.mjs';
 import { logger } from '../report.mjs';
 import { Topics } from '../topics.mjs';
-import { DATABASE, ordersWith, TABLE } from './orders.mjs';
+import { DATABASE, tableOf, TABLE } from './orders.mjs';
 import { Replica } from './replica.mjs';
 
-export async function runSql(mysql, script) {
+/** Gives the output, or leaves it in `file`. */
+export async function runSql(mysql, script, file) {
   const options = [
     '--no-defaults',
     '-uroot',
@@ -19,20 +23,31 @@ export async function runSql(mysql, script) {
     `-P${mysql.port}`,
     '--default-character-set=utf8mb4',
     '-N',
+    '--raw',
+    '--quick',
   ];
-  const client = promisify(execFile)(await mysqlClientPath(), options);
-  client.child.stdin.end(script);
-  return (await client).stdout;
+  const client = spawn(await mysqlClientPath(), options, { stdio: ['pipe', 'pipe', 'inherit'] });
+  client.stdin.end(script);
+  const reading = file ? pipeline(client.stdout, createWriteStream(file)) : text(client.stdout);
+  const [output, [code]] = await Promise.all([reading, once(client, 'close')]);
+  assert.equal(code, 0, 'MySQL refused a statement.');
+  return output;
+}
+
+export async function totalsIn(mysql, query) {
+  const [count, checksum] = (await runSql(mysql, query)).split('\t');
+  return { rows: Number(count), checksum: BigInt(checksum) };
 }
 
 /**
  * A contender is `{ name, setUp, decode, recordsFor }`. `setUp` gives its command, which resumes where it last stopped.
  * `decode` gives a record's change, if any. One that never ends by itself says in `recordsFor` when to stop it.
  */
-async function enter(contender, { folder, source, mysql, topics }) {
+export async function enter(contender, context) {
+  const { folder, source, topics } = context;
   const topic = `${source}.${DATABASE}.${TABLE}`;
   await mkdir(folder, { recursive: true });
-  const command = await contender.setUp({ folder, source, topic, mysql, topics });
+  const command = await contender.setUp({ ...context, topic });
   const log = join(folder, 'output.log');
   return {
     name: contender.name,
@@ -55,7 +70,7 @@ async function race({ name, rows, plan, contenders, folder, columns, peersCopy }
   const say = (step) => logger.info({}, `${name}: ${step}`);
   const write = ({ sql }) => runSql(mysql, `USE ${DATABASE};\n${sql}`);
   const { table, backlog } = plan(rows);
-  const { setUp, totals, checksumOf } = ordersWith(columns);
+  const { setUp, totals, checksumOf } = tableOf(columns);
   const copiesAll = (entrant) => peersCopy && entrant.name !== 'millrace';
   const entrants = [];
   for (const [i, contender] of contenders.entries()) {
@@ -74,12 +89,7 @@ async function race({ name, rows, plan, contenders, folder, columns, peersCopy }
     say('writing the backlog');
     await write(backlog);
   }
-  const [count, checksum] = (await runSql(mysql, totals)).split('\t');
-  const expected = {
-    changes: table.changes + (backlog?.changes ?? 0),
-    rows: Number(count),
-    checksum: BigInt(checksum),
-  };
+  const expected = { changes: table.changes + (backlog?.changes ?? 0), ...(await totalsIn(mysql, totals)) };
 
   const figures = [];
   for (const entrant of entrants) {

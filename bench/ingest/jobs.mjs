@@ -1,60 +1,21 @@
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { configSchema } from '@millrace/config';
 import { HiveServer } from '@millrace/hive';
-import { hive3Jars, jdk8, mavenJars, STACK_CONFIG } from '@millrace/stack';
+import { STACK_CONFIG } from '@millrace/stack';
 import { WebHdfs } from '@millrace/storage';
-import { figuresOf, watch } from '../measure.mjs';
+import { figuresOf } from '../measure.mjs';
 import { logger } from '../report.mjs';
+import { bytesIn, drive, hiveStreaming } from './drivers.mjs';
 import { culvert, orders, writeInput } from './tables.mjs';
 
-/** Culvert's default. */
-const ROWS_PER_COMMIT = 1_000_000;
 const SCANS = 3;
 const STACK = configSchema.parse(STACK_CONFIG);
 
 const millrace = {
   name: 'millrace',
   command: (args, input) => [process.execPath, join(import.meta.dirname, 'millrace-driver.mjs'), ...args, input.avro],
-};
-
-/** Hive 4 publishes no hive-streaming on Maven Central. */
-const streamingJar = mavenJars('hive-streaming', ['org.apache.hive:hive-streaming:3.1.3'], ['*:*']);
-
-const hiveStreaming = {
-  name: 'hive_streaming',
-  async command(args, input, folder) {
-    const [bin, jars] = [join(await jdk8(logger), 'bin'), await hive3Jars(logger)];
-    const path = [
-      '-cp',
-      [folder, `${jars}/hive-exec-3.1.3.jar`, `${await streamingJar(logger)}/*`, `${jars}/*`].join(':'),
-    ];
-    execFileSync(join(bin, 'javac'), [
-      ...path,
-      '-proc:none',
-      '-d',
-      folder,
-      join(import.meta.dirname, 'StreamingDriver.java'),
-    ]);
-    const flags = [
-      '-Xms2g',
-      '-Xmx2g',
-      '-XX:+UseParallelGC',
-      '-Dfile.encoding=UTF-8',
-      `-DHADOOP_USER_NAME=${STACK.hdfs.user}`,
-    ];
-    return [
-      join(bin, 'java'),
-      ...flags,
-      ...path,
-      'StreamingDriver',
-      STACK_CONFIG.hive.metastore[0],
-      ...args,
-      input.text,
-    ];
-  },
 };
 
 const inputs = new Map();
@@ -72,11 +33,8 @@ async function runIngest({ name: job, table, codec, rows, contenders, folder }) 
       logger.info({}, `${job}: ${name}`);
       await hive.rows(`CREATE TABLE ${database}.${name} (${columns.join()}) ${table.layout} STORED AS ORC
         TBLPROPERTIES ('transactional'='true', 'no_auto_compaction'='true')`);
-      const log = join(folder, `${name}.log`);
-      await writeFile(log, '');
-      const args = [database, name, table.partition, codec, rows, Math.min(ROWS_PER_COMMIT, rows / 2)].map(String);
-      const progress = async () => Number((await readFile(log, 'utf8')).match(/(?<=^committed )\d+$/gm)?.at(-1) ?? 0);
-      const watched = await watch({ command: await command(args, inputs.get(table), folder), log, progress });
+      const work = { database, tables: [name], partition: table.partition, codec, rows, folder };
+      const watched = await drive({ name, command }, { ...work, input: inputs.get(table) });
       const fileBytes = await bytesIn(files, `/warehouse/managed/${database}.db/${name}`);
       results.push({ name, ...figuresOf(watched, rows), fileBytes, scanSeconds: Infinity });
     }
@@ -86,13 +44,6 @@ async function runIngest({ name: job, table, codec, rows, contenders, folder }) 
     await hive.rows(`DROP DATABASE ${database} CASCADE`);
     await Promise.all([hive.close(), files.close()]);
   }
-}
-
-async function bytesIn(files, directory) {
-  let bytes = 0;
-  for (const entry of await files.list(directory))
-    bytes += entry.directory ? await bytesIn(files, `${directory}/${entry.name}`) : entry.size;
-  return bytes;
 }
 
 /** Hive reads every value of each table, in turn. The sums must agree, and each table keeps its best time. */

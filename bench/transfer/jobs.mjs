@@ -3,7 +3,7 @@ import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startMysql } from '@millrace/stack';
 import { createConnection } from 'mysql2/promise';
-import { DATABASE, ordersWith, repeated, STEP, TABLE } from '../capture/orders.mjs';
+import { DATABASE, tableOf, repeated, STEP, TABLE } from '../capture/orders.mjs';
 import { runSql } from '../capture/race.mjs';
 import { figuresOf, peakMegabytesOf, watch } from '../measure.mjs';
 import { logger } from '../report.mjs';
@@ -70,7 +70,7 @@ const sqoop = {
 async function race({ name, tool, format, mappers, rows, contenders, folder }, mysql, status) {
   const sql = (script) => runSql(mysql, `USE ${DATABASE}; ${script}`);
   const fill = repeated(rows, STEP, `CALL add_rows(base, ${Math.min(rows, STEP)})`);
-  await runSql(mysql, `SET sql_log_bin = 0; ${ordersWith().setUp} CREATE TABLE copy LIKE ${TABLE};\n${fill}`);
+  await runSql(mysql, `SET sql_log_bin = 0; ${tableOf().setUp} CREATE TABLE copy LIKE ${TABLE};\n${fill}`);
   const url = `jdbc:mysql://127.0.0.1:${mysql.port}/${DATABASE}?sslMode=DISABLED&allowPublicKeyRetrieval=true&rewriteBatchedStatements=true`;
   // Kite takes the last two parts for names, with only letters and digits.
   const files = join(folder, 'data', 'files');
