@@ -41,7 +41,7 @@ export const millrace = {
 
 export const oneProcess = { name: 'one-process', run: async (work) => [withoutRates(await runMillrace(work, []))] };
 
-/** Nothing joins the two: Hive's writer has the rows in memory, and reads no topic. */
+/** Nothing joins the two: Hive's writer has the rows in memory, and reads no topic. It compresses, as Millrace does. */
 export const debeziumAndHive = {
   name: 'debezium+hive',
   async run(work) {
@@ -59,6 +59,6 @@ export const debeziumAndHive = {
       await hive.rows(`CREATE TABLE ${database}.${table} (${hiveColumns(columns)}) STORED AS ORC
         TBLPROPERTIES ('transactional'='true', 'no_auto_compaction'='true')`);
     }
-    return [captured, figuresOf(await drive(hiveStreaming, { ...work, codec: 'none', input: { text } }), rows)];
+    return [captured, figuresOf(await drive(hiveStreaming, { ...work, codec: 'zlib', input: { text } }), rows)];
   },
 };

@@ -1,5 +1,6 @@
 /** Bare compressed blocks, with no frame or checksum around them. */
-import { constants, deflateRawSync, gzipSync, inflateRawSync, type ZlibOptions } from 'node:zlib';
+import { promisify } from 'node:util';
+import { constants, deflateRaw, deflateRawSync, gzipSync, inflateRawSync, type ZlibOptions } from 'node:zlib';
 import * as zstd from '@bokuweb/zstd-wasm';
 import * as lz4 from 'lz4-napi';
 import * as snappy from 'snappy';
@@ -26,6 +27,11 @@ export function compressBlock(codec: Exclude<Compression, 'none'> | 'gzip', bloc
     case 'zstd':
       return zstd.compress(block, ZSTD_LEVEL);
   }
+}
+
+/** `compressBlock` with zlib, in Node's pool of threads. */
+export function deflateElsewhere(block: Uint8Array): Promise<Buffer> {
+  return promisify(deflateRaw)(block, deflateOptions(block));
 }
 
 const SAMPLE_BYTES = 16 * 1024;

@@ -6,9 +6,10 @@ import { integerOfBits } from '../../core/test/arbitraries.js';
 import { InputStream } from '../src/orc/read/input-stream.js';
 import { IntegerDecoder } from '../src/orc/read/integer-decoder.js';
 import { IntegerStream } from '../src/orc/write/integer-stream.js';
+import { Packer } from '../src/orc/write/packer.js';
 
 function encode(values, signed) {
-  const stream = new IntegerStream(1, 'none', signed);
+  const stream = new IntegerStream(1, new Packer('none'), signed);
   for (const value of values) stream.push(Number(BigInt.asIntN(32, value)), Number(value >> 32n));
   return Buffer.concat(stream.close().chunks);
 }

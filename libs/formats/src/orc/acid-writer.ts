@@ -18,7 +18,7 @@ const Operation = { Insert: 0, Delete: 2 } as const;
 /** The columns before `row`, which every call fills anew. */
 const EVENTS = ColumnBatch.empty(EVENT_FIELDS.map(({ type }) => type));
 
-export interface AcidFileOptions extends Pick<OrcWriterOptions, 'stripeBytes'> {
+export interface AcidFileOptions extends Pick<OrcWriterOptions, 'stripeBytes' | 'usesOtherCores'> {
   /** The table's columns, without its partition columns. */
   readonly fields: readonly Field[];
   readonly writeId: bigint;
@@ -77,6 +77,11 @@ export class AcidFileWriter {
     };
     this.write(Operation.Delete, ids.columns, noRows, 0, ids.length);
     this.deletes += ids.length;
+  }
+
+  /** Waits until other cores hold at most `kept` of the file's blocks. */
+  catchUp(kept = 0): Promise<void> {
+    return this.file.packer.catchUp(kept);
   }
 
   /** The file's bytes, in order. */

@@ -20,6 +20,9 @@ export interface Inserts {
 /** Fewer rows would not repay a call of the ORC writer, so they wait for more. */
 const WRITE_FROM_ROWS = 128;
 
+/** Other cores compress these while the next batch is encoded. */
+const BLOCKS_AHEAD = 12;
+
 interface Stretch {
   readonly encoder: InsertEncoder;
   readonly start: number;
@@ -32,7 +35,7 @@ export async function encodeInserts(
   files: readonly Inserts[],
   options: AcidFileOptions,
 ): Promise<Uint8Array[][]> {
-  const encoders = files.map(({ bucket }) => new InsertEncoder({ ...options, bucketId: bucket }));
+  const encoders = files.map(({ bucket }) => new InsertEncoder({ ...options, bucketId: bucket, usesOtherCores: true }));
   const sorted = emptyBatch(options);
   const next = new Int32Array(files.length);
   const slice = new TimeSlice();
@@ -45,10 +48,12 @@ export async function encodeInserts(
       next[file] += 3;
     });
     if (present.length > 0) distribute(batch, present, sorted);
+    for (const { encoder } of present) await encoder.writer.catchUp(Math.floor(BLOCKS_AHEAD / present.length));
     if (slice.isOver) await slice.breathe();
   }
   const contents: Uint8Array[][] = [];
   for (const encoder of encoders) {
+    await encoder.writer.catchUp();
     contents.push(encoder.finish());
     await slice.breathe();
   }
@@ -80,7 +85,7 @@ const emptyBatch = ({ fields }: AcidFileOptions): ColumnBatch =>
   );
 
 class InsertEncoder {
-  private readonly writer: AcidFileWriter;
+  readonly writer: AcidFileWriter;
   private waiting: ColumnBatch | undefined;
 
   constructor(private readonly options: AcidFileOptions) {

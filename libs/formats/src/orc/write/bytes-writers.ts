@@ -58,11 +58,8 @@ export class BinaryWriter extends ColumnWriter<Column> {
   }
 
   protected plainValues(kind: number): PlainValues {
-    const { compression } = this;
-    return new PlainValues(
-      new OutputStream(kind, compression),
-      new IntegerStream(StreamKind.Length, compression, false),
-    );
+    const { packer } = this;
+    return new PlainValues(new OutputStream(kind, packer), new IntegerStream(StreamKind.Length, packer, false));
   }
 }
 
@@ -113,7 +110,7 @@ export class StringWriter extends BinaryWriter {
     const sorted = Int32Array.from(dictionary.sorted());
     const ranks = new Int32Array(dictionary.size);
     sorted.forEach((entry, rank) => (ranks[entry] = rank));
-    const data = new IntegerStream(StreamKind.Data, this.compression, false);
+    const data = new IntegerStream(StreamKind.Data, this.packer, false);
     this.replay([data], (entries) => {
       for (let i = 0; i < entries.length; i++) data.push(ranks[entries[i]], 0);
     });

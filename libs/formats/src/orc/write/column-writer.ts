@@ -1,10 +1,10 @@
 import type { Column, ColumnType } from '@millrace/core';
-import type { Compression } from '../../compression.js';
 import { Encoding, StreamKind } from '../format.js';
 import { MessageWriter } from '../protobuf.js';
 import { BitStream } from './byte-streams.js';
 import { IntegerStream } from './integer-stream.js';
 import { type OutputStream, streamOf } from './output-stream.js';
+import type { Packer } from './packer.js';
 import { encodeStatistics, mergeStatistics, type Statistics, type ValueSummary } from './statistics.js';
 
 /** The most rows in one call of `write`: few enough for their values to stay in the processor's cache. */
@@ -48,9 +48,9 @@ export abstract class ColumnWriter<V extends Vector = Vector> {
 
   constructor(
     protected readonly type: ColumnType,
-    protected readonly compression: Compression,
+    protected readonly packer: Packer,
   ) {
-    this.present = new BitStream(StreamKind.Present, compression);
+    this.present = new BitStream(StreamKind.Present, packer);
   }
 
   get byteLength(): number {
@@ -86,7 +86,7 @@ export abstract class ColumnWriter<V extends Vector = Vector> {
     const message = new MessageWriter().uint(1, encoding);
     return [
       {
-        index: streamOf(StreamKind.RowIndex, this.compression, index.view()),
+        index: streamOf(StreamKind.RowIndex, this.packer, index.view()),
         streams: [...indexed, ...unindexed].map((stream) => stream.close()),
         encoding: dictionarySize ? message.uint(2, dictionarySize) : message,
         statistics,

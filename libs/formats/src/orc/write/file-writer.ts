@@ -23,6 +23,7 @@ import {
   TimestampWriter,
 } from './number-writers.js';
 import { BLOCK_BYTES, type OutputStream, streamOf } from './output-stream.js';
+import { Packer } from './packer.js';
 import { encodeType, flattenType } from './schema.js';
 import { encodeStatistics, mergeStatistics, type Statistics } from './statistics.js';
 
@@ -33,7 +34,7 @@ const FILE_VERSION = [0, 12];
 const WRITER_ID = 0x4d52;
 const WRITER_VERSION = 6;
 
-const LEAF_WRITERS: Record<ScalarType['kind'], new (type: ColumnType, compression: Compression) => ColumnWriter> = {
+const LEAF_WRITERS: Record<ScalarType['kind'], new (type: ColumnType, packer: Packer) => ColumnWriter> = {
   boolean: BooleanWriter,
   int8: ByteColumnWriter,
   int16: IntegerWriter,
@@ -57,12 +58,14 @@ export interface OrcWriterOptions {
   readonly compression?: Compression;
   /** A stripe ends once it holds about this much. */
   readonly stripeBytes?: number;
+  /** Pays only if the caller waits for `packer.catchUp` between writes, and before the end. */
+  readonly usesOtherCores?: boolean;
 }
 
 /** Builds one ORC file. After an error, discard it. */
 export class OrcWriter {
+  readonly packer: Packer;
   private readonly type: StructType;
-  private readonly compression: Compression;
   private readonly stripeBytes: number;
   private readonly parts: Uint8Array[] = [Buffer.from(MAGIC)];
   private length = MAGIC.length;
@@ -71,9 +74,9 @@ export class OrcWriter {
   private stripeRows = 0;
   private rows = 0;
 
-  constructor({ fields, compression = 'zlib', stripeBytes = STRIPE_BYTES }: OrcWriterOptions) {
+  constructor({ fields, compression = 'zlib', stripeBytes = STRIPE_BYTES, usesOtherCores }: OrcWriterOptions) {
     this.type = { kind: 'struct', fields };
-    this.compression = compression;
+    this.packer = new Packer(compression, usesOtherCores);
     this.stripeBytes = stripeBytes;
   }
 
@@ -94,7 +97,7 @@ export class OrcWriter {
     for (let row = start; row < end;) {
       const count = Math.min(SLICE_ROWS, end - row, ROW_GROUP_ROWS - (this.stripeRows % ROW_GROUP_ROWS));
       for (let i = 0; i < count; i++) SLICE[i] = row++;
-      const stripe = (this.stripe ??= writerFor(this.type, this.compression));
+      const stripe = (this.stripe ??= writerFor(this.type, this.packer));
       stripe.write(root, SLICE, count);
       this.stripeRows += count;
       if (this.stripeRows % ROW_GROUP_ROWS === 0) stripe.endGroup();
@@ -137,7 +140,7 @@ export class OrcWriter {
     const [storedMetadata, storedFooter] = [this.store(metadata), this.store(footer)];
     const postscript = new MessageWriter()
       .uint(1, storedFooter.length)
-      .uint(2, CODECS.indexOf(this.compression))
+      .uint(2, CODECS.indexOf(this.packer.compression))
       .uint(3, BLOCK_BYTES)
       .packed(4, FILE_VERSION)
       .uint(5, storedMetadata.length)
@@ -178,12 +181,12 @@ export class OrcWriter {
   }
 
   private store(message: MessageWriter): OutputStream {
-    return streamOf(StreamKind.Data, this.compression, message.view());
+    return streamOf(StreamKind.Data, this.packer, message.view());
   }
 }
 
-function writerFor(type: ColumnType, compression: Compression): ColumnWriter {
-  if (!isNested(type)) return new LEAF_WRITERS[type.kind](type, compression);
-  const children = childTypes(type).map((child) => writerFor(child, compression));
-  return new NestedWriter(type, compression, children);
+function writerFor(type: ColumnType, packer: Packer): ColumnWriter {
+  if (!isNested(type)) return new LEAF_WRITERS[type.kind](type, packer);
+  const children = childTypes(type).map((child) => writerFor(child, packer));
+  return new NestedWriter(type, packer, children);
 }

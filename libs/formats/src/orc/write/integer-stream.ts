@@ -3,9 +3,9 @@
  * it packs only to widths of 1, 2, 4 and whole bytes, which readers unpack fastest and codecs shrink best.
  */
 import { MAX_VARINT_BYTES, putVarint32, withRoom } from '@millrace/core';
-import type { Compression } from '../../compression.js';
 import { BIT_WIDTHS, MAX_RUN_VALUES, MIN_REPEAT, Run } from '../format.js';
 import { RunStream } from './output-stream.js';
+import type { Packer } from './packer.js';
 
 const MAX_SHORT_REPEAT = 10;
 /** About what it costs to break off packed values, start a run and go on. */
@@ -27,10 +27,10 @@ export class IntegerStream extends RunStream {
 
   constructor(
     kind: number,
-    compression: Compression,
+    packer: Packer,
     private readonly signed: boolean,
   ) {
-    super(kind, compression);
+    super(kind, packer);
   }
 
   push(low: number, high: number): void {

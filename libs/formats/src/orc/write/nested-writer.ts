@@ -1,8 +1,8 @@
 import type { NestedType } from '@millrace/core';
-import type { Compression } from '../../compression.js';
 import { StreamKind } from '../format.js';
 import { ColumnWriter, type EncodedColumn, SLICE_ROWS, type Vector } from './column-writer.js';
 import { IntegerStream } from './integer-stream.js';
+import type { Packer } from './packer.js';
 import type { ValueSummary } from './statistics.js';
 
 /** A struct, list or map. Its children hold nothing for the rows in which it is NULL. */
@@ -14,11 +14,11 @@ export class NestedWriter extends ColumnWriter {
 
   constructor(
     type: NestedType,
-    compression: Compression,
+    packer: Packer,
     private readonly children: readonly ColumnWriter[],
   ) {
-    super(type, compression);
-    this.streams = type.kind === 'struct' ? [] : [new IntegerStream(StreamKind.Length, compression, false)];
+    super(type, packer);
+    this.streams = type.kind === 'struct' ? [] : [new IntegerStream(StreamKind.Length, packer, false)];
   }
 
   override get byteLength(): number {

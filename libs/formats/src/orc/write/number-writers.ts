@@ -18,7 +18,7 @@ import { IntegerRange } from './ranges.js';
 import type { ValueSummary } from './statistics.js';
 
 export class BooleanWriter extends ColumnWriter<Column> {
-  private readonly data = new BitStream(StreamKind.Data, this.compression);
+  private readonly data = new BitStream(StreamKind.Data, this.packer);
   protected readonly streams = [this.data];
   private trues = 0;
 
@@ -38,7 +38,7 @@ export class BooleanWriter extends ColumnWriter<Column> {
 }
 
 export class FloatWriter extends ColumnWriter<Column> {
-  private readonly data = new OutputStream(StreamKind.Data, this.compression);
+  private readonly data = new OutputStream(StreamKind.Data, this.packer);
   protected readonly streams = [this.data];
   private summary = { min: Infinity, max: -Infinity, sum: 0 };
 
@@ -84,7 +84,7 @@ abstract class OrderedWriter extends ColumnWriter<Column> {
 }
 
 export class ByteColumnWriter extends OrderedWriter {
-  private readonly data = new ByteRunStream(StreamKind.Data, this.compression);
+  private readonly data = new ByteRunStream(StreamKind.Data, this.packer);
   protected readonly streams = [this.data];
 
   protected encode({ words }: Column, rows: Int32Array, count: number): void {
@@ -96,7 +96,7 @@ export class ByteColumnWriter extends OrderedWriter {
 }
 
 export class IntegerWriter extends OrderedWriter {
-  private readonly data = new IntegerStream(StreamKind.Data, this.compression, true);
+  private readonly data = new IntegerStream(StreamKind.Data, this.packer, true);
   protected readonly streams = [this.data];
 
   protected encode({ words, width }: Column, rows: Int32Array, count: number): void {
@@ -106,8 +106,8 @@ export class IntegerWriter extends OrderedWriter {
 
 /** Every value has the column's scale, which Hive's reader of short decimals relies on. */
 export class DecimalWriter extends OrderedWriter {
-  private readonly data = new OutputStream(StreamKind.Data, this.compression);
-  private readonly scales = new IntegerStream(StreamKind.Secondary, this.compression, true);
+  private readonly data = new OutputStream(StreamKind.Data, this.packer);
+  private readonly scales = new IntegerStream(StreamKind.Secondary, this.packer, true);
   protected readonly streams = [this.data, this.scales];
 
   protected encode({ words, width }: Column, rows: Int32Array, count: number): void {
@@ -125,8 +125,8 @@ export class DecimalWriter extends OrderedWriter {
 }
 
 export class TimestampWriter extends OrderedWriter {
-  private readonly seconds = new IntegerStream(StreamKind.Data, this.compression, true);
-  private readonly fractions = new IntegerStream(StreamKind.Secondary, this.compression, false);
+  private readonly seconds = new IntegerStream(StreamKind.Data, this.packer, true);
+  private readonly fractions = new IntegerStream(StreamKind.Secondary, this.packer, false);
   protected readonly streams = [this.seconds, this.fractions];
 
   protected encode({ words }: Column, rows: Int32Array, count: number): void {

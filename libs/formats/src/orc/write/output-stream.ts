@@ -1,27 +1,24 @@
 import { ByteWriter } from '@millrace/core';
-import { compressBlock, type Compression } from '../../compression.js';
-import { CHUNK_HEADER_BYTES } from '../format.js';
+import type { Packer } from './packer.js';
 
 /** A reader needs a buffer of this size for each stream, and inflates a whole block to reach a row group. */
 export const BLOCK_BYTES = 128 * 1024;
-
-/** A shorter block would not repay the call. */
-const COMPRESS_FROM = 64;
 
 /** One stream of a stripe. It compresses each block as it fills, and remembers where each row group starts. */
 export class OutputStream {
   /** Whoever writes here calls `drain` afterwards. */
   readonly buffer = new ByteWriter(64);
   readonly chunks: Uint8Array[] = [];
-  /** The bytes in `chunks`. */
+  /** The bytes in `chunks`. A block that is still being packed counts at its full size. */
   length = 0;
-  /** Where each full block starts among those bytes, and then where the last one ends. */
+  /** Where each full block starts among those bytes, and then where the last one ends. Filled when first asked for. */
   private readonly blockStarts = [0];
+  private fullBlocks = 0;
   private readonly marks = [0];
 
   constructor(
     readonly kind: number,
-    private readonly compression: Compression,
+    private readonly packer: Packer,
   ) {}
 
   get byteLength(): number {
@@ -40,8 +37,12 @@ export class OutputStream {
   drain(): void {
     const { buffer } = this;
     while (buffer.length >= BLOCK_BYTES) {
-      this.addChunk(buffer.bytes.subarray(0, BLOCK_BYTES));
-      this.blockStarts.push(this.length);
+      const index = this.fullBlocks++;
+      this.length += BLOCK_BYTES;
+      this.packer.packSoon(buffer.bytes.subarray(0, BLOCK_BYTES), (chunk) => {
+        this.chunks[index] = chunk;
+        this.length += chunk.length - BLOCK_BYTES;
+      });
       buffer.bytes.copyWithin(0, BLOCK_BYTES, buffer.length);
       buffer.length -= BLOCK_BYTES;
     }
@@ -49,11 +50,15 @@ export class OutputStream {
 
   /** Ends a row group, the stripe's last too. */
   endGroup(): void {
-    this.marks.push((this.blockStarts.length - 1) * BLOCK_BYTES + this.buffer.length);
+    this.marks.push(this.fullBlocks * BLOCK_BYTES + this.buffer.length);
   }
 
   close(): this {
-    if (this.buffer.length > 0) this.addChunk(this.buffer.view());
+    this.packer.finish();
+    if (this.buffer.length === 0) return this;
+    const chunk = this.packer.pack(this.buffer.view());
+    this.chunks.push(chunk);
+    this.length += chunk.length;
     this.buffer.length = 0;
     return this;
   }
@@ -61,15 +66,11 @@ export class OutputStream {
   /** Where the group starts, as the row index gives it. */
   positions(group: number): number[] {
     const mark = this.marks[group];
-    return this.compression === 'none'
-      ? [mark]
-      : [this.blockStarts[Math.floor(mark / BLOCK_BYTES)], mark % BLOCK_BYTES];
-  }
-
-  private addChunk(block: Buffer): void {
-    const chunk = this.compression === 'none' ? Buffer.from(block) : chunkOf(block, this.compression);
-    this.chunks.push(chunk);
-    this.length += chunk.length;
+    const { packer, blockStarts, chunks } = this;
+    if (packer.compression === 'none') return [mark];
+    packer.finish();
+    for (let n = blockStarts.length - 1; n < this.fullBlocks; n++) blockStarts.push(blockStarts[n] + chunks[n].length);
+    return [blockStarts[Math.floor(mark / BLOCK_BYTES)], mark % BLOCK_BYTES];
   }
 }
 
@@ -92,17 +93,9 @@ export abstract class RunStream extends OutputStream {
   protected abstract encodePending(): void;
 }
 
-function chunkOf(block: Buffer, codec: Exclude<Compression, 'none'>): Buffer {
-  const compressed = block.length < COMPRESS_FROM ? block : compressBlock(codec, block);
-  const body = compressed.length < block.length ? compressed : block;
-  const chunk = Buffer.allocUnsafe(CHUNK_HEADER_BYTES + body.length);
-  chunk.set(body, chunk.writeUIntLE(body.length * 2 + Number(body === block), 0, CHUNK_HEADER_BYTES));
-  return chunk;
-}
-
 /** A closed stream of just these bytes. */
-export function streamOf(kind: number, compression: Compression, bytes: Uint8Array): OutputStream {
-  const stream = new OutputStream(kind, compression);
+export function streamOf(kind: number, packer: Packer, bytes: Uint8Array): OutputStream {
+  const stream = new OutputStream(kind, packer);
   stream.put(bytes);
   return stream.close();
 }

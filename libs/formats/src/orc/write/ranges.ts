@@ -12,11 +12,33 @@ export class IntegerRange {
   add({ words, width }: Column, rows: Int32Array, count: number): void {
     let least = rows[0] * width;
     let greatest = least;
+    // The top two words are kept at hand, since they decide nearly every comparison.
+    const [top, next] = [width - 1, Math.max(width - 2, 0)];
+    let leastTop = words[least + top];
+    let leastNext = words[least + next] ^ SIGN_BIT;
+    let greatestTop = leastTop;
+    let greatestNext = leastNext;
     for (let i = 1; i < count; i++) {
       const at = rows[i] * width;
-      const order = compareWords(words, at, greatest, width);
-      if (order > 0) greatest = at;
-      else if (order < 0 && compareWords(words, at, least, width) < 0) least = at;
+      const high = words[at + top];
+      const low = words[at + next] ^ SIGN_BIT;
+      if (
+        high === greatestTop
+          ? low === greatestNext
+            ? isLess(words, greatest, at, next)
+            : low > greatestNext
+          : high > greatestTop
+      ) {
+        greatest = at;
+        greatestTop = high;
+        greatestNext = low;
+      } else if (
+        high === leastTop ? (low === leastNext ? isLess(words, at, least, next) : low < leastNext) : high < leastTop
+      ) {
+        least = at;
+        leastTop = high;
+        leastNext = low;
+      }
     }
     const [min, max] = [toBigInt(words, least, width), toBigInt(words, greatest, width)];
     if (this.min === undefined || min < this.min) this.min = min;
@@ -30,11 +52,12 @@ export class IntegerRange {
   }
 }
 
-function compareWords(words: Int32Array, a: number, b: number, width: number): number {
-  for (let i = width - 1, unsigned = 0; i >= 0; i--, unsigned = SIGN_BIT) {
-    if (words[a + i] !== words[b + i]) return (words[a + i] ^ unsigned) < (words[b + i] ^ unsigned) ? -1 : 1;
+/** Compares the lowest `count` words. */
+function isLess(words: Int32Array, a: number, b: number, count: number): boolean {
+  for (let i = count - 1; i >= 0; i--) {
+    if (words[a + i] !== words[b + i]) return (words[a + i] ^ SIGN_BIT) < (words[b + i] ^ SIGN_BIT);
   }
-  return 0;
+  return false;
 }
 
 /** It keeps one byte more of a value than a bound may have, which shows that the value goes on. */
