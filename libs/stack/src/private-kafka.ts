@@ -1,5 +1,7 @@
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { asciiOnly } from '@millrace/contracts';
 import getPort from 'get-port';
 import { launchKafka } from './native/kafka.js';
 import { QUICK_START } from './native/recipe.js';
@@ -38,7 +40,8 @@ export interface PrivateKafka {
 
 const OPEN = 'plaintext';
 const CONTROLLER = 'controller';
-const SCRAMS = ['SCRAM-SHA-256', 'SCRAM-SHA-512'];
+const SCRAM_BITS = [256, 512];
+const SCRAM_ROUNDS = 4096;
 const SECURITY = 'org.apache.kafka.common.security';
 
 function clusterSettings(ports: readonly Ports[], index: number, { listeners }: PrivateKafkaOptions): Settings {
@@ -63,7 +66,7 @@ function saslSettings(listener: string, { users = {}, oauth }: PrivateKafkaOptio
   const prefix = `listener.name.${listener}`;
   const passwords = Object.entries(users).map(([user, password]) => ` user_${user}="${password}"`);
   return {
-    [`${prefix}.sasl.enabled.mechanisms`]: ['PLAIN', ...SCRAMS, ...(oauth ? ['OAUTHBEARER'] : [])].join(),
+    [`${prefix}.sasl.enabled.mechanisms`]: `PLAIN,SCRAM-SHA-256,SCRAM-SHA-512${oauth ? ',OAUTHBEARER' : ''}`,
     [`${prefix}.plain.sasl.jaas.config`]: `${SECURITY}.plain.PlainLoginModule required${passwords.join('')};`,
     [`${prefix}.scram-sha-256.sasl.jaas.config`]: `${SECURITY}.scram.ScramLoginModule required;`,
     [`${prefix}.scram-sha-512.sasl.jaas.config`]: `${SECURITY}.scram.ScramLoginModule required;`,
@@ -72,7 +75,8 @@ function saslSettings(listener: string, { users = {}, oauth }: PrivateKafkaOptio
       [`${prefix}.oauthbearer.sasl.server.callback.handler.class`]: `${SECURITY}.oauthbearer.OAuthBearerValidatorCallbackHandler`,
       'sasl.oauthbearer.jwks.endpoint.url': jwksUrl,
       'sasl.oauthbearer.expected.audience': oauth.audience,
-      'sasl.oauthbearer.clock.skew.seconds': 0,
+      // The default of Kafka 4.1.1 checks neither signature nor audience.
+      'sasl.oauthbearer.jwt.validator.class': `${SECURITY}.oauthbearer.BrokerJwtValidator`,
     }),
   };
 }
@@ -102,6 +106,14 @@ function securitySettings(options: PrivateKafkaOptions, jwksUrl: string): Settin
   };
 }
 
+/** Salted here, since Kafka's tool cannot parse every password. */
+function scramCredential(user: string, password: string, bits: number): string {
+  const salt = randomBytes(16);
+  const salted = pbkdf2Sync(password, salt, SCRAM_ROUNDS, bits / 8, `sha${bits}`).toString('base64');
+  const parts = `iterations=${SCRAM_ROUNDS},salt="${salt.toString('base64')}",saltedpassword="${salted}"`;
+  return `SCRAM-SHA-${bits}=[name=${user},${parts}]`;
+}
+
 function startNode(ports: readonly Ports[], index: number, options: PrivateKafkaOptions): Promise<PrivateServer> {
   const port = ports[index][OPEN];
   return startPrivately({
@@ -114,11 +126,11 @@ function startNode(ports: readonly Ports[], index: number, options: PrivateKafka
       const own = { ...clusterSettings(ports, index, options), ...securitySettings(options, jwksUrl) };
       // Of two lines with one name, the later holds.
       const lines = Object.entries({ ...own, ...options.settings }).map(
-        ([name, value]) => `${name}=${String(value).replaceAll('\n', '\\n')}`,
+        ([name, value]) => `${name}=${asciiOnly(String(value))}`,
       );
       await writeFile(settingsFile, [await readFile(settingsPath('kafka.properties'), 'utf8'), ...lines].join('\n'));
       const scrams = Object.entries(options.users ?? {}).flatMap(([user, password]) =>
-        SCRAMS.flatMap((scram) => ['--add-scram', `${scram}=[name=${user},password="${password}"]`]),
+        SCRAM_BITS.flatMap((bits) => ['--add-scram', scramCredential(user, password, bits)]),
       );
       const java = ['-Xmx384m', QUICK_START, `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${jwksUrl}`];
       await launchKafka(daemon, settingsFile, java, scrams);

@@ -8,6 +8,8 @@ import { requireFreePorts } from './probes.js';
 import { untilReady } from './readiness.js';
 
 export interface PrivateServer {
+  /** The path of its log. */
+  readonly log: string;
   /** Keeps the data. */
   stop(): Promise<void>;
   /** As a crash would. Keeps the data. */
@@ -61,6 +63,7 @@ export async function startPrivately({ name, port, launch, isReady }: PrivateRec
     throw error;
   }
   return {
+    log: daemon.log,
     start,
     stop: () => daemon.stop(),
     kill: () => daemon.stop('SIGKILL'),
