@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 const libs = join(import.meta.dirname, 'libs');
-const alias = Object.fromEntries(readdirSync(libs).map((lib) => [`@millrace/${lib}`, join(libs, lib, 'src/index.ts')]));
+const alias = readdirSync(libs).flatMap((lib) => [
+  { find: new RegExp(`^@millrace/${lib}/(\\w+)$`), replacement: join(libs, lib, 'src/$1.ts') },
+  { find: `@millrace/${lib}`, replacement: join(libs, lib, 'src/index.ts') },
+]);
 
 const setupFiles = ['test/support/seed.ts'];
 

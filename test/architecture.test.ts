@@ -33,7 +33,7 @@ const LIBS = directories('libs');
 const APPS = directories('apps');
 
 function mayImport(from, to) {
-  if (from === 'cli' || from === 'demo') return true;
+  if (from === 'cli') return true;
   if (APPS.includes(from)) return LIBS.includes(to);
   if (from === 'core') return false;
   return to === 'core' || PURE.includes(to) || (ENGINE.includes(from) && ENGINE.includes(to));

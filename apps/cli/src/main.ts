@@ -5,7 +5,7 @@ import { boundGarbage } from '@millrace/service/heap';
 import { withCulvertFlags, withTwoDashes } from './culvert/flags.js';
 import { withExtractDdlFlags } from './extract-ddl-flags.js';
 import { withFormatFlags } from './samples/flags.js';
-import { Session } from './session.js';
+import type { Session } from './session.js';
 import { SERVICE_NAMES } from './services.js';
 import { SQOOP_TOOLS, sqoopArguments } from './sqoop/commands.js';
 
@@ -13,7 +13,7 @@ const { version } = JSON.parse(readFileSync(new URL('../package.json', import.me
   version: string;
 };
 
-const program = new Command('millrace')
+export const program = new Command('millrace')
   .description('Keeps Hive in step with MySQL, through Kafka.')
   .version(version)
   .option('-c, --config <file>', 'the config file (default: $MILLRACE_CONFIG, or millrace.yaml)')
@@ -21,13 +21,17 @@ const program = new Command('millrace')
   .showHelpAfterError('(--help shows the usage)')
   .exitOverride();
 
-const session = new Session(() => program.opts<{ config?: string }>().config);
+let session: Session | undefined;
 
 /** Each command is loaded only when it is called, so that none pays for another's drivers. */
 function lazily<Args extends unknown[]>(
   load: () => Promise<{ default: (session: Session, ...args: Args) => Promise<void> }>,
 ): (...args: Args) => Promise<void> {
-  return async (...args) => (await load()).default(session, ...args);
+  return async (...args) => {
+    const [{ Session }, command] = await Promise.all([import('./session.js'), load()]);
+    session = new Session(() => program.opts<{ config?: string }>().config);
+    await command.default(session, ...args);
+  };
 }
 
 function wholeNumber(text: string): number {
@@ -180,26 +184,37 @@ program
   .option('--wipe', 'with down: also delete their data')
   .action(lazily(() => import('./commands/stack.js')));
 
-// A reader such as `head` may leave early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
+program
+  .command('demo')
+  .description('start the local servers, mirror a table while it changes, and print what Hive returns')
+  .action(async () => (await import('@millrace/demo')).play(process.argv[1]));
 
-boundGarbage();
-try {
-  const sqoop = sqoopArguments(process.argv);
-  if (sqoop) await (await import('./sqoop/run.js')).runSqoop(sqoop);
-  else await program.parseAsync(withTwoDashes(culvert, process.argv));
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    process.stderr.write(`millrace: ${describe(error)}\n`);
-    process.exitCode = exitCodeFor(error);
+export async function runCommand(argv: readonly string[]): Promise<void> {
+  await program.parseAsync(withTwoDashes(culvert, argv));
+}
+
+export async function main(): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    process.exit();
+  });
+
+  boundGarbage();
+  try {
+    const sqoop = sqoopArguments(process.argv);
+    if (sqoop) await (await import('./sqoop/run.js')).runSqoop(sqoop);
+    else await runCommand(process.argv);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+    } else {
+      process.stderr.write(`millrace: ${describe(error)}\n`);
+      process.exitCode = exitCodeFor(error);
+    }
+  } finally {
+    await session?.close();
   }
-} finally {
-  await session.close();
 }
 
 function describe(error: unknown): string {

@@ -6,6 +6,7 @@ export * from './hadoop-conf.js';
 export type { HdfsSinkConfig } from './hdfs-sink.js';
 export type { ImpalaConfig } from './impala.js';
 export type { KafkaConfig, RegistryConfig } from './kafka.js';
+export * from './json-schema.js';
 export { type PartitionRule, partitionRuleSchema } from './layout.js';
 export * from './load.js';
 export type { LogSourceConfig } from './log-source.js';

@@ -26,12 +26,23 @@ const columnType = parsed(
   },
 );
 
+const columnTypes = z.record(
+  // An object puts such keys first, whatever their order in the file.
+  text.regex(/^(?!\d+$)./, 'a column needs a name that is not a number'),
+  columnType,
+);
+
+/** `[id: bigint, model: string]` keeps its order where a map is sorted, as in Helm's values. */
+function joined(value: unknown, context: z.RefinementCtx): unknown {
+  if (!Array.isArray(value)) return value;
+  const items = value.map((item: unknown) => (typeof item === 'object' && item ? Object.entries(item) : []));
+  if (items.some(({ length }) => length !== 1)) context.addIssue('expected one `name: type` in each item');
+  else if (new Set(items.map(([[name]]) => name)).size < items.length) context.addIssue('a name comes twice');
+  return Object.fromEntries(items.flat());
+}
+
 const columns = z
-  .record(
-    // An object puts such keys first, whatever their order in the file.
-    text.regex(/^(?!\d+$)./, 'a column needs a name that is not a number'),
-    columnType,
-  )
+  .preprocess(joined, columnTypes)
   .transform((types): Field[] => Object.entries(types).map(([name, type]) => ({ name, type })))
   .refine(({ length }) => length >= 1 && length <= MAX_COLUMNS, `expected from 1 to ${MAX_COLUMNS} columns`);
 
@@ -71,7 +82,9 @@ export const textFormatShape = {
     .default('lines')
     .describe(`[One of](log-formats.md) ${FORMATS.join(', ')}.`),
   encoding: encoding.optional().describe("The files' encoding. Left out: UTF-8."),
-  columns: columns.optional().describe('Names and Hive types, as `{ id: bigint }`. Other columns are inferred.'),
+  columns: columns
+    .optional()
+    .describe('Names and Hive types, as `{ id: bigint }` or `[id: bigint]`. Other columns are inferred.'),
   otherColumns: z
     .enum(['add', 'ignore'])
     .optional()

@@ -1,4 +1,5 @@
 export { COMPOSE_PROJECT } from './docker.js';
+export { condaPackages } from './downloads/conda.js';
 export { debianPackages } from './downloads/debian.js';
 export { javaPath } from './downloads/java.js';
 export { mavenJars } from './downloads/maven.js';
@@ -8,10 +9,11 @@ export { hiveClasspath } from './native/hive.js';
 export { hive3Jars, jdk8 } from './native/hive3.js';
 export { kafkaClasspath } from './native/kafka.js';
 export { mysqlClientPath, type MysqlVersion } from './native/mysql.js';
-export { COMPOSE_FILE } from './paths.js';
+export { COMPOSE_FILE, packagePath } from './paths.js';
 export * from './private-hive3.js';
 export * from './private-httpfs.js';
 export * from './private-kafka.js';
+export * from './private-kubernetes.js';
 export * from './private-mysql.js';
 export * from './private-object-stores.js';
 export * from './private-postgres.js';

@@ -1,13 +1,19 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-const REPOSITORY = resolve(import.meta.dirname, '../../..');
+/** This library is in libs/ of a clone, and in dist/node_modules/@millrace/ of the package. */
+const ROOT = resolve(import.meta.dirname, '../../..').replace(/[/\\]dist[/\\]node_modules$/, '');
 
-export const COMPOSE_FILE = join(REPOSITORY, 'docker-compose.yml');
+/** A file of the repository. The root package.json's `files` must name it. */
+export function packagePath(...parts: string[]): string {
+  return join(ROOT, ...parts);
+}
+
+export const COMPOSE_FILE = packagePath('docker-compose.yml');
 
 /** The servers' settings, which native processes and containers share. */
 export function settingsPath(...parts: string[]): string {
-  return join(REPOSITORY, 'deploy/stack', ...parts);
+  return packagePath('deploy/stack', ...parts);
 }
 
 export function homePath(...parts: string[]): string {

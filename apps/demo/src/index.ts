@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { mkdtempSync, openSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { connectionOf, loadConfig, sourcesOf } from '@millrace/config';
 import { hasCode, MillraceError, pause } from '@millrace/core';
@@ -15,7 +14,6 @@ import { type Step, STEPS, TABLE } from './story.js';
 
 const DATABASE = 'millrace_demo';
 const PATIENCE_MS = 120_000;
-const CLI = fileURLToPath(import.meta.resolve('@millrace/cli/bin/millrace.js'));
 
 type Rows = (string | null)[][];
 
@@ -70,7 +68,8 @@ async function showWhenEqual(
   );
 }
 
-async function play(): Promise<void> {
+/** `cli` is the script that runs Millrace. */
+export async function play(cli: string): Promise<void> {
   await stackUp(createLogger());
   const directory = mkdtempSync(join(tmpdir(), 'millrace-demo-'));
   const [file, log] = [writeConfig(directory), join(directory, 'millrace.log')];
@@ -87,7 +86,7 @@ async function play(): Promise<void> {
         console.log(`  mysql> ${statement};`);
         await mysql.query(statement);
       }
-      millrace ??= spawn(process.execPath, [CLI, 'run', '-c', file], {
+      millrace ??= spawn(process.execPath, [cli, 'run', '-c', file], {
         stdio: ['ignore', 'ignore', openSync(log, 'a')],
       });
       await showWhenEqual(mysql, hive, millrace, step, log);
@@ -104,9 +103,3 @@ The servers are still running. To go on:
   npx millrace sql "SELECT * FROM ${DATABASE}.${TABLE}"
   npx millrace stack down`);
 }
-
-await play().catch((error: unknown) => {
-  if (!(error instanceof MillraceError)) throw error;
-  console.error(`${error.message}\n${error.remedy}`);
-  process.exitCode = 1;
-});
