@@ -45,12 +45,14 @@ export class LogSourceService implements Service {
     { stop, once }: RunControl,
   ): Promise<readonly Problem[]> {
     const { cluster } = this;
+    const { instance } = config;
     const logger = this.logger.child({ source: name });
     const catalog = new KafkaTableCatalog(cluster, this.registry);
     const source = new LogSource({ name, config, topics: cluster, catalog, board, logger, once });
     const sink = new KafkaSink(cluster, {
       role: 'source',
-      name,
+      // A source's name has no dot, so this is no other's.
+      name: instance ? `${name}.${instance}` : name,
       format: logFormat,
       beforeFence: source.beforeFence,
       isFinal: isForgotten,
@@ -65,7 +67,8 @@ export class LogSourceService implements Service {
         if (told !== problem.message)
           logger.error({ code: problem.code, remedy: problem.remedy }, `Parked. ${problem.message}`);
         told = problem.message;
-        board.report({ role: 'source', name, topic: name, state: 'parked', deadLetters: source.deadLetters, problem });
+        const { deadLetters } = source;
+        board.report({ role: 'source', name, instance, topic: name, state: 'parked', deadLetters, problem });
         if (!once) await pause(PARKED_MS, stop);
         if (once || stop.aborted) return [problem];
       }

@@ -7,6 +7,8 @@ const statusSchema = z.object({
   role: z.enum(['source', 'detector', 'sink']),
   /** The source's name, or else the sink's. */
   name: z.string(),
+  /** One of the hosts that share a log source. */
+  instance: z.string().optional(),
   topic: z.string(),
   /** `database.table`: in MySQL for a source, otherwise in Hive. */
   table: z.string().optional(),
@@ -38,9 +40,10 @@ const statusSchema = z.object({
 export type TableStatus = z.output<typeof statusSchema>;
 export const statusFormat = new StoredFormat('A status record', 1, statusSchema);
 
-/** Instances of a sink read different partitions, so each has a key of its own. */
-export function statusKey({ role, name, topic, partitions }: TableStatus): string {
-  return `${role}/${name}/${topic}${partitions?.[0] ? `/${partitions[0]}` : ''}`;
+/** Instances of a sink read different partitions, and those of a log source different files, so each has a key of its own. */
+export function statusKey({ role, name, topic, partitions, instance }: TableStatus): string {
+  const part = instance ?? partitions?.[0];
+  return `${role}/${name}/${topic}${part ? `/${part}` : ''}`;
 }
 
 export interface StatusBoard {

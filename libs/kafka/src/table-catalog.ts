@@ -65,8 +65,14 @@ export class KafkaTableCatalog implements TableCatalog, LogCatalog {
   }
 
   async claimLog(source: string): Promise<{ versions: SubjectVersion[]; partitions: number }> {
-    const versions = await this.registry.versions(valueSubject(source));
-    if (versions.length === 0) await this.refuseIfUsed(source);
+    let versions = await this.registry.versions(valueSubject(source));
+    if (versions.length === 0) {
+      await this.refuseIfUsed(source).catch(async (error: unknown) => {
+        // Another of the source's hosts may have written its first records just now.
+        versions = await this.registry.versions(valueSubject(source));
+        if (versions.length === 0) throw error;
+      });
+    }
     if (versions.some(({ schema }) => logSourceOf(schema) !== source)) {
       throw notOurs(`Subject ${valueSubject(source)} holds a schema that this source did not register.`);
     }

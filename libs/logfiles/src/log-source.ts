@@ -1,5 +1,5 @@
 import type { LogSourceConfig } from '@millrace/config';
-import type { LogCatalog, StatusBoard, Topics } from '@millrace/contracts';
+import { checkpointTopic, type LogCatalog, type StatusBoard, type Topics } from '@millrace/contracts';
 import {
   type Batch,
   type Logger,
@@ -44,8 +44,9 @@ export class LogSource implements Source<LogPosition, LogContent> {
   /** A source of the same name that reads quite other files is someone else's. */
   readonly beforeFence = async (positions: Positions<LogPosition>): Promise<void> => {
     const mark = positions.get(SOURCE_LANE);
+    if (!mark) return this.refuseOtherForm();
     // With no other lane nothing was read, and the old paths may have been a slip.
-    if (mark?.kind !== 'source' || positions.size === 1) return;
+    if (mark.kind !== 'source' || positions.size === 1) return;
     if (mark.roots.some((old) => this.roots.some((root) => overlap(old, root)))) return;
     throw new MillraceError(
       'wrong-origin',
@@ -67,7 +68,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
       mark.columns,
     );
     yield [{ lane: SOURCE_LANE, from, to: mark }];
-    const publisher = new Publisher(reader, mark, { ...this.settings, checkFirstRecords: config.checkFirstRecords });
+    const publisher = new Publisher(reader, mark, { ...this.settings, ...config });
     const follower = new Follower(positions, publisher, { config, since: mark.since, once, logger });
     try {
       for (let forgotten = 0, round = 0; !signal.aborted && forgotten < FORGOTTEN_PER_READ; round++) {
@@ -81,6 +82,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
         board.report({
           role: 'source',
           name,
+          instance: config.instance,
           topic: name,
           state: 'streaming',
           deadLetters: this.deadLetters,
@@ -92,6 +94,21 @@ export class LogSource implements Source<LogPosition, LogContent> {
       return 'again';
     } finally {
       follower.close();
+    }
+  }
+
+  /** A source that gains or loses `instance` has no checkpoint, and would send its files again. */
+  private async refuseOtherForm(): Promise<void> {
+    const { name, config, topics } = this.settings;
+    const single = checkpointTopic('source', name);
+    const isOther = (topic: string): boolean => (config.instance ? topic === single : topic.startsWith(`${single}.`));
+    for (const topic of await topics.list()) {
+      if (!isOther(topic.name) || (await topics.bounds(topic)).every(({ end }) => end === 0)) continue;
+      throw new MillraceError(
+        'wrong-origin',
+        `Source ${name} has run ${config.instance ? 'without' : 'with'} \`instance\`, and would now send its files again.`,
+        `Undo that change, or give the source another name. If these are other files, delete topic ${topic.name}.`,
+      );
     }
   }
 

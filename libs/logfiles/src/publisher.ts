@@ -24,6 +24,7 @@ export type LogContent = readonly TopicRecords[];
 
 export interface PublisherSettings {
   readonly name: string;
+  readonly instance?: string;
   readonly checkFirstRecords: boolean;
   readonly topics: Topics;
   readonly catalog: LogCatalog;
@@ -61,7 +62,8 @@ export class Publisher implements Digester<LogContent> {
     const { mark: from, reader, settings } = this;
     for (const note of chunk.notes) settings.logger.info({ file: path }, note);
     const trial = settings.checkFirstRecords ? afterTrial(from.trial, chunk, path) : from.trial;
-    const content = [...(await this.rowsOf(chunk, path)), ...(await this.lettersOf(chunk, path))];
+    const origin = settings.instance ? `${settings.instance}:${path}` : path;
+    const content = [...(await this.rowsOf(chunk, origin)), ...(await this.lettersOf(chunk, origin))];
     if (trial === from.trial && reader.columns === from.columns && chunk.rejects.length === 0) {
       return { content, alongside: [] };
     }
