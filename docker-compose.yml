@@ -1,4 +1,5 @@
 # The servers of `millrace stack`, with the settings in deploy/stack. See docs/stack.md.
+# With `--profile millrace`, the five services run beside them.
 name: millrace
 
 # All servers share one network namespace, so 127.0.0.1:PORT means the same to each of them and to the host.
@@ -43,6 +44,30 @@ x-hive-environment: &hive-environment
   <<: *site
   HIVE_CUSTOM_CONF_DIR: /stack
   SERVICE_OPTS: -Xmx3g -Duser.timezone=${MILLRACE_HIVE_TZ:-America/Los_Angeles}
+
+x-config: &config
+  type: bind
+  source: ${MILLRACE_COMPOSE_CONFIG:-./examples/compose/millrace.yaml}
+  target: /etc/millrace/millrace.yaml
+  read_only: true
+
+x-millrace: &millrace
+  profiles: [millrace]
+  build: .
+  network_mode: service:network
+  # A service ends if a server is not up yet.
+  restart: on-failure
+  stop_grace_period: 60s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  environment:
+    MILLRACE_CONFIG: /etc/millrace/millrace.yaml
+  volumes: [*config]
+  depends_on:
+    kafka: { condition: service_started }
+    registry: { condition: service_started }
+    metastore: { condition: service_healthy }
 
 services:
   network:
@@ -147,7 +172,32 @@ services:
     depends_on:
       metastore: { condition: service_healthy }
 
+  mysql-source:
+    <<: *millrace
+    command: [run, mysql-source]
+
+  log-source:
+    <<: *millrace
+    command: [run, log-source]
+    volumes:
+      - *config
+      - { type: bind, source: '${MILLRACE_COMPOSE_LOGS:-./examples/compose/logs}', target: /logs, read_only: true }
+
+  drift-detector:
+    <<: *millrace
+    command: [run, drift-detector]
+
+  hdfs-sink:
+    <<: *millrace
+    command: [run, hdfs-sink]
+
+  acid-ingester:
+    <<: *millrace
+    command: [run, acid-ingester]
+    volumes: [*config, 'cache:/var/cache/millrace']
+
 volumes:
+  cache:
   mysql:
   kafka:
   registry:

@@ -46,5 +46,5 @@ export async function followQuickStart(scenario, preamble = '') {
   const shown = blocks.filter(({ kind }) => kind === 'text').map(({ body }) => body);
   expect(shown).toHaveLength(2);
   for (const result of shown) expect(stdout).toContain(result.replace(/ +/g, '\t'));
-  expect(stdout).toMatch(/orders\s+equal/);
+  expect(stdout).toContain('orders: equal (2 rows)');
 }
