@@ -21,6 +21,7 @@ const DRIVERS = {
   '@azure/storage-blob': 'storage',
   'google-auth-library': 'storage',
   'fs-native-extensions': 'storage',
+  koffi: 'network',
   pino: 'service',
 };
 const NETWORK = ['node:net', 'node:tls', 'node:http', 'node:https', 'node:child_process'];
@@ -36,6 +37,7 @@ function mayImport(from, to) {
   if (from === 'cli') return true;
   if (APPS.includes(from)) return LIBS.includes(to);
   if (from === 'core') return false;
+  if (to === 'network') return ADAPTERS.includes(from);
   return to === 'core' || PURE.includes(to) || (ENGINE.includes(from) && ENGINE.includes(to));
 }
 
@@ -54,9 +56,8 @@ function violation({ owner, declared, file, specifier }) {
 }
 
 function importsOf(home, owner) {
-  const declared = Object.keys(
-    JSON.parse(readFileSync(join(ROOT, home, owner, 'package.json'), 'utf8')).dependencies ?? {},
-  );
+  const manifest = JSON.parse(readFileSync(join(ROOT, home, owner, 'package.json'), 'utf8'));
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
   const source = join(ROOT, home, owner, 'src');
   return readdirSync(source, { recursive: true })
     .filter((name) => name.endsWith('.ts'))
@@ -68,7 +69,7 @@ function importsOf(home, owner) {
 }
 
 test('every library has a layer', () => {
-  expect(LIBS.toSorted()).toEqual(['core', ...PURE, ...ENGINE, ...ADAPTERS, 'service', 'stack'].toSorted());
+  expect(LIBS.toSorted()).toEqual(['core', ...PURE, ...ENGINE, ...ADAPTERS, 'network', 'service', 'stack'].toSorted());
 });
 
 test('imports run one way, and each driver is in one library', () => {
@@ -88,6 +89,7 @@ test.each([
   ['drift-detector', '@millrace/acid-ingester'],
   ['tables', 'kafkajs/src/protocol'],
   ['tables', 'node:net'],
+  ['tables', '@millrace/network'],
   ['tables', '../../hive/src/index.js'],
 ])('%s may not import %s', (owner, specifier) => {
   const declared = [specifier, 'kafkajs'];

@@ -2,6 +2,7 @@ import {
   type Config,
   configPathOf,
   connectionOf,
+  HadoopSite,
   type ImpalaConfig,
   loadConfig,
   loadOptionalConfig,
@@ -71,11 +72,22 @@ export class Session {
   /** Files at any URL. `properties` are Hadoop's, from `-D` options. */
   async storage(properties?: ReadonlyMap<string, string>): Promise<Storage> {
     const { Storage } = await import('@millrace/storage');
-    return this.keep(new Storage(storageSettings(this.optionalConfig, properties)));
+    const settings = storageSettings(this.optionalConfig, properties);
+    return this.keep(new Storage({ ...settings, user: (await this.kerberosUser(properties)) ?? settings.user }));
   }
 
   async close(): Promise<void> {
     await Promise.allSettled(this.opened.map((connection) => connection.close()));
+  }
+
+  /** Whose home a relative path is in. With no ticket there is no answer, and HDFS will say so if it is called. */
+  private async kerberosUser(properties?: ReadonlyMap<string, string>): Promise<string | undefined> {
+    const { kerberos, hdfs } = this.optionalConfig ?? {};
+    if ((hdfs && hdfs.user !== 'hive') || !new HadoopSite(process.env, kerberos, properties).usesKerberos) return undefined;
+    const { KerberosLogin } = await import('@millrace/network');
+    return KerberosLogin.of(kerberos)
+      .userName()
+      .catch(() => undefined);
   }
 
   private keep<T extends { close(): Promise<void> }>(connection: T): T {

@@ -8,6 +8,7 @@ import { kafkaSchema, registrySchema } from './kafka.js';
 import { logSourceSchema } from './log-source.js';
 import { mysqlSourceSchema } from './mysql-source.js';
 import { text } from './scalars.js';
+import { kerberosSchema } from './security.js';
 import { probesSchema } from './serving.js';
 import { storageSchema } from './storage.js';
 
@@ -22,6 +23,7 @@ export const configSchema = z.strictObject({
   hive: hiveSchema.optional(),
   hdfs: hdfsSchema.optional(),
   impala: impalaSchema.optional(),
+  kerberos: kerberosSchema.optional(),
   storage: storageSchema.optional(),
   sources: z.record(name, z.discriminatedUnion('type', [mysqlSourceSchema, logSourceSchema])).default({}),
   sinks: z.record(name, z.discriminatedUnion('type', [acidSinkSchema, hdfsSinkSchema])).default({}),

@@ -4,6 +4,12 @@ import { urlOf } from './scalars.js';
 
 const DEFAULT_PORTS = { http: 9870, https: 9871 };
 
+export type Properties = ReadonlyMap<string, string>;
+
+export function isTrue(value: string | undefined): boolean {
+  return value?.toLowerCase() === 'true';
+}
+
 const ENTITIES: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
 function textOf(element: string, property: string): string | undefined {

@@ -3,6 +3,7 @@ export * from './config.js';
 export * from './globs.js';
 export type { HdfsConfig, HiveConfig } from './hadoop.js';
 export * from './hadoop-conf.js';
+export { HadoopSite } from './hadoop-site.js';
 export type { HdfsSinkConfig } from './hdfs-sink.js';
 export type { ImpalaConfig } from './impala.js';
 export type { KafkaConfig, RegistryConfig } from './kafka.js';
@@ -16,6 +17,16 @@ export { type MysqlAddress, type MysqlTls, parseMysqlUrl } from './mysql-url.js'
 export * from './quoted.js';
 export type { Address } from './scalars.js';
 export type { ProbesConfig } from './serving.js';
+export {
+  type JavaTls,
+  type KerberosConfig,
+  type KeyStore,
+  type Protection,
+  PROTECTIONS,
+  type Secured,
+} from './security.js';
+export { describedServer } from './server-settings.js';
+export type { ServerUrl, ZooKeeperDiscovery } from './server-url.js';
 export type { AzureAccount, GcsConfig, S3Config, StorageConfig } from './storage.js';
 export * from './storage-settings.js';
 export * from './text-format.js';

@@ -4,6 +4,7 @@ import { messageOf, MillraceError } from '@millrace/core';
 import type { z } from 'zod';
 import { type Config, configSchema } from './config.js';
 import { readYaml } from './read-yaml.js';
+import { withSecurity } from './secure-config.js';
 import { substitute, type Surroundings } from './substitute.js';
 
 /** Any other key may be a value that lacks its quotes, or the space after its colon. */
@@ -52,7 +53,8 @@ export function parseConfig(text: string, file: string, surroundings: Surroundin
       else report(issue.path, 'an unknown key has no value; put a space after each colon, and quote text with a comma');
     }
   }
-  if (result.success && problems.size === 0) return result.data;
+  const config = result.data && withSecurity(result.data, surroundings, report);
+  if (config && problems.size === 0) return config;
   const lines = [...problems].map(([place, problem]) => `\n  ${place}: ${problem}`);
   const remedy = 'Correct the file; docs/configuration.md lists every key.';
   throw new MillraceError('bad-config', `The config ${file} is not valid:${lines.join('')}`, remedy);

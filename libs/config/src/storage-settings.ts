@@ -2,10 +2,10 @@
 import { userInfo } from 'node:os';
 import type { Config } from './config.js';
 import type { HdfsConfig } from './hadoop.js';
-import { hadoopProperties, webHdfsUrls } from './hadoop-conf.js';
+import { hadoopProperties, type Properties, webHdfsUrls } from './hadoop-conf.js';
+import { HadoopSite } from './hadoop-site.js';
 import type { AzureAccount, GcsConfig, S3Config } from './storage.js';
 
-type Properties = ReadonlyMap<string, string>;
 type Lookup = (...keys: string[]) => string | undefined;
 
 export interface StorageSettings {
@@ -24,7 +24,7 @@ const S3_LOGIN = ['accessKey', 'secretKey', 'sessionToken'] as const;
 const AZURE_LOGIN = ['key', 'sasToken', 'tenantId', 'clientId', 'clientSecret'] as const;
 
 export function storageSettings(
-  config: Pick<Config, 'hdfs' | 'storage'> | undefined,
+  config: Pick<Config, 'hdfs' | 'kerberos' | 'storage'> | undefined,
   options: Properties = new Map(),
   env: NodeJS.ProcessEnv = process.env,
 ): StorageSettings {
@@ -35,8 +35,10 @@ export function storageSettings(
   const clusters = new Map<string, HdfsConfig>();
   const clusterAt = (root: string): HdfsConfig => {
     const [, secure, address] = /^(s?)webhdfs:\/\/(.+:\d+)$/.exec(root) ?? [];
-    if (address) return { urls: [`http${secure}://${address}`], user };
-    return config?.hdfs ?? { urls: webHdfsUrls(root, env.HADOOP_CONF_DIR), user };
+    const hdfs = address
+      ? { ...config?.hdfs, urls: [`http${secure}://${address}`], user }
+      : (config?.hdfs ?? { urls: webHdfsUrls(root, env.HADOOP_CONF_DIR), user });
+    return new HadoopSite(env, config?.kerberos, options).secureHdfs(hdfs);
   };
   return {
     user,

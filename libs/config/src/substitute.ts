@@ -9,6 +9,8 @@ export interface Surroundings {
 }
 
 const REFERENCE = /\$(\$)\{|\$\{(?:file:([^}]+)\}|(\w+)\})?/g;
+const HIVE_URL = /^jdbc:(hive2|impala):/i;
+const OPTION_SECRET_BEFORE = /;\s*\w*(password|pwd)=[^;]*$/i;
 const URL_SECRET_BEFORE = /^[\w:]+:\/\/([^/@]*:[^/@]*|.*[?&]password=[^&]*)$/;
 
 /**
@@ -39,7 +41,9 @@ export function substitute(
       const end = Number(at) + whole.length;
       const before = value.slice(0, Number(at)).replace(REFERENCE, 'x');
       // A password is text, whatever it holds; a port after the host's colon has no `@` behind it.
-      const secret = URL_SECRET_BEFORE.test(before) && (before.includes('password=') || value.includes('@', end));
+      const secret = HIVE_URL.test(before)
+        ? OPTION_SECRET_BEFORE.test(before)
+        : URL_SECRET_BEFORE.test(before) && (before.includes('password=') || value.includes('@', end));
       return secret ? encodeURIComponent(found) : found;
     } catch (error) {
       report(path, messageOf(error));

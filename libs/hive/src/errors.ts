@@ -2,7 +2,7 @@ import { type ErrorCode, MillraceError } from '@millrace/core';
 
 const MAX_TEXT_LENGTH = 1000;
 const DENIED = /AccessControlException|AuthorizationException|Permission denied/;
-const GRANT = 'Grant that privilege to the user in hive.user.';
+const GRANT = 'Grant that user the privilege; docs/privileges.md lists what is needed.';
 const CORRECT = "Correct what the message names. The metastore's log has the details.";
 
 /** Hive's text up to the first Java stack frame, on one line. */

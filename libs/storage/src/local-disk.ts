@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { type FileHandle, link, mkdir, open, opendir, rename, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type ErrorCode, type FileContent, type FileEntry, messageOf, MillraceError } from '@millrace/core';
+import { ContentFailure, partsOf } from '@millrace/network';
 import { exists } from './base-store.js';
-import { ContentFailure, partsOf } from './content.js';
 import { DirectoryStore } from './directory-store.js';
 import { nameOf, pathOf } from './location.js';
 

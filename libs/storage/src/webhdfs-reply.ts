@@ -1,5 +1,5 @@
 import { type ErrorCode, MillraceError } from '@millrace/core';
-import { type HttpResponse, jsonOf } from './http-client.js';
+import { type HttpResponse, jsonOf } from '@millrace/network';
 
 export interface Reply extends HttpResponse {
   /** The request and who answered it, for messages. */
@@ -12,15 +12,19 @@ interface RemoteException {
 }
 
 const MAX_TEXT_LENGTH = 500;
+const MAX_PAGE_LENGTH = 4096;
 const PASSING = 'If it lasts, check that HDFS has an active NameNode out of safe mode, live DataNodes and free space.';
 export const CHECK_URLS = "Check that hdfs.urls names the NameNodes' HTTP ports, and that WebHDFS is on.";
 
+const STALE_TOKEN = /InvalidToken|\btoken \(.*\) (is expired|can't be found)/i;
+
 /** The first match of "class: text" wins. What matches none is taken to pass. */
 const FAILURES: readonly [RegExp, ErrorCode, string][] = [
+  [STALE_TOKEN, 'server-fault', "A new token is asked for. If it lasts, check the NameNodes' clocks and logs."],
   [
     /^(AccessControl|Authorization|Security)Exception/,
     'missing-grant',
-    'Give the user in hdfs.user access to that path.',
+    'Give that user access to that path; docs/privileges.md lists what is needed.',
   ],
   [
     /^(FileNotFound|FileAlreadyExists|ParentNotDirectory)Exception|must both be directories/,
@@ -46,6 +50,10 @@ export function exceptionOf(reply: Reply): RemoteException | undefined {
 /** A bare 404 is not enough: any web server gives that. */
 export function isAbsent(reply: Reply): boolean {
   return exceptionOf(reply)?.exception === 'FileNotFoundException';
+}
+
+export function isStaleToken(reply: Reply): boolean {
+  return reply.status >= 400 && STALE_TOKEN.test(reply.body.toString('utf8', 0, MAX_PAGE_LENGTH));
 }
 
 export function expectStatus(reply: Reply, status: number): Reply {
@@ -74,7 +82,7 @@ export function failureOf(reply: Reply): MillraceError {
     return new MillraceError(
       'access-denied',
       `${message}.`,
-      'Check hdfs.user, and that HDFS takes simple authentication.',
+      "HDFS refused the login. Check hdfs.user, or with Kerberos hdfs.principal; the NameNode's log has the cause.",
     );
   }
   return new MillraceError('server-settings', `${message}, with no answer that WebHDFS would give.`, CHECK_URLS);

@@ -1,9 +1,9 @@
 import type { HdfsConfig } from '@millrace/config';
 import { type FileContent, type FileEntry, hasCode, MillraceError } from '@millrace/core';
+import { jsonOf } from '@millrace/network';
 import { exists, notDirectory } from './base-store.js';
 import { DirectoryStore } from './directory-store.js';
 import { hdfsPath } from './hdfs-path.js';
-import { jsonOf } from './http-client.js';
 import { nameOf } from './location.js';
 import { WebHdfsClient } from './webhdfs-client.js';
 import { expectStatus, fieldOf, isAbsent, type Reply } from './webhdfs-reply.js';

@@ -1,5 +1,5 @@
-/** Culvert needs no config. A flag comes first, then the config if there is one, then what is usual. */
-import { type Config, configSchema, type HdfsConfig, type HiveConfig, webHdfsUrls } from '@millrace/config';
+/** Culvert needs no config. A flag comes first, then the config if there is one, then Hadoop's files, then what is usual. */
+import { type Config, configSchema, HadoopSite, type HdfsConfig, type HiveConfig, webHdfsUrls } from '@millrace/config';
 import { MillraceError } from '@millrace/core';
 import type { CulvertFlags } from './flags.js';
 
@@ -11,14 +11,16 @@ function section<Name extends 'hive' | 'hdfs'>(name: Name, settings: object, fla
 }
 
 export function hiveAddresses({ metastoreUrl, serverUrl }: CulvertFlags, config: Config | undefined): HiveConfig {
-  const metastore = metastoreUrl?.split(',') ?? 'thrift://localhost:9083';
+  const site = new HadoopSite(process.env, config?.kerberos);
+  const metastore = (metastoreUrl ?? site.metastoreUris ?? 'thrift://localhost:9083').split(',');
   const given = section('hive', { metastore, server: serverUrl }, '--metastore-url or --server-url');
   const hive = { ...given, ...config?.hive, ...(metastoreUrl && { metastore: given.metastore }) };
-  return { ...hive, server: given.server ?? hive.server ?? { host: hive.metastore[0].host, port: 10_000 } };
+  return { ...site.secureHive(hive), server: given.server ?? site.serverOf(hive) };
 }
 
 export function hdfsAddresses({ webhdfsUrl }: CulvertFlags, config: Config | undefined, location: string): HdfsConfig {
   if (config?.hdfs && !webhdfsUrl) return config.hdfs;
   const urls = webhdfsUrl?.split(',') ?? webHdfsUrls(location, process.env.HADOOP_CONF_DIR);
-  return section('hdfs', { urls, ...(config?.hdfs && { user: config.hdfs.user }) }, '--webhdfs-url');
+  const given = section('hdfs', { urls }, '--webhdfs-url');
+  return new HadoopSite(process.env, config?.kerberos).secureHdfs({ ...given, ...config?.hdfs, urls: given.urls });
 }

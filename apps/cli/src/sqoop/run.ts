@@ -20,8 +20,7 @@ export async function runSqoop(args: readonly string[]): Promise<void> {
   const stop = stopping.signal;
   const hive = async (properties: ReadonlyMap<string, string>): Promise<Hive> => {
     const config = hiveFromProperties(session.optionalConfig, properties);
-    const server = config.server ?? { host: config.metastore[0].host, port: 10_000 };
-    return { metastore: await session.metastore(config), server: await session.hiveServer({ ...config, server }) };
+    return { metastore: await session.metastore(config), server: await session.hiveServer(config) };
   };
   const host = {
     logger,

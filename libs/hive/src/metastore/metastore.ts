@@ -50,7 +50,7 @@ export class Metastore implements HiveCatalog, HiveTransactions {
   private readonly ensuring = new Map<string, Promise<void>>();
 
   constructor(
-    private readonly config: HiveConfig,
+    config: HiveConfig,
     logger: Logger,
   ) {
     this.pool = new Pool(config, POOL_SIZE);
@@ -93,7 +93,7 @@ export class Metastore implements HiveCatalog, HiveTransactions {
 
   async createTable(table: NewTable): Promise<boolean> {
     const request = {
-      table: newTable(table, this.config.user),
+      table: newTable(table, await this.pool.user()),
       context: calls.KEEP_STATISTICS,
       capabilities: ['HIVEFULLACIDWRITE'],
     };
@@ -203,7 +203,7 @@ export class Metastore implements HiveCatalog, HiveTransactions {
 
   private async createDatabase(name: string): Promise<void> {
     const find = (): Promise<unknown> => this.pool.callUnless('NoSuchObject', calls.getDatabase, { name });
-    const database = { name, parameters: new Map(), owner: this.config.user, ownerType: OWNER_IS_USER };
+    const database = { name, parameters: new Map(), owner: await this.pool.user(), ownerType: OWNER_IS_USER };
     // Asking first needs no right to create databases.
     if (!(await find())) await this.create(calls.createDatabase, database, find);
   }

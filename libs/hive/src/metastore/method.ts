@@ -64,6 +64,20 @@ export class Method<Arguments, Result> {
   }
 }
 
+/** Whether a reply to any method has all its bytes. It throws if they are no reply. */
+export function isWholeReply(bytes: Buffer): boolean {
+  const reader = new Reader(bytes);
+  try {
+    if (![REPLY, EXCEPTION].includes(i32.read(reader))) throw new Error('a wrong header');
+    // The method's name, the sequence number and the body.
+    for (const { type } of [string, i32, exception]) reader.skip(type);
+    return true;
+  } catch (error) {
+    if (error === INCOMPLETE) return false;
+    throw error;
+  }
+}
+
 /** The result of a `void` method, or one that is not read. */
 export const nothing: Codec<unknown> = struct({});
 

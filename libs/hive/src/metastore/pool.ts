@@ -1,11 +1,14 @@
+import type { ConnectionOptions } from 'node:tls';
 import type { HiveConfig } from '@millrace/config';
-import { ByteWriter, hasCode, messageOf, type MillraceError, Turns } from '@millrace/core';
+import { hasCode, type MillraceError, Turns } from '@millrace/core';
+import { CONNECT_TIMEOUT_MS, KerberosLogin, secureOptions } from '@millrace/network';
 import { metastoreError } from '../errors.js';
-import { CONNECT_TIMEOUT_MS, HUNG_UP, Link, unreachable } from '../link.js';
+import { HUNG_UP, Link } from '../link.js';
+import { logInWithKerberos } from '../sasl.js';
+import { METASTORE, unreachable } from '../service.js';
 import { getIdentity, setUser } from './calls.js';
 import type { Method, Outcome } from './method.js';
 
-const SERVICE = { name: 'the Hive metastore', configKey: 'hive.metastore' };
 const CALL_TIMEOUT_MS = 60_000;
 /**
  * Stands for the metastore's own account, whatever that is called. Hive compacts a table as the owner of its directory,
@@ -21,6 +24,7 @@ export class Pool {
   /** The index of the address to try first. */
   private preferred = 0;
   private lastOutage: MillraceError | undefined;
+  private tls: Promise<ConnectionOptions> | undefined;
   private closed = false;
 
   constructor(
@@ -40,6 +44,12 @@ export class Pool {
     return 'exception' in outcome && outcome.exception === expected
       ? undefined
       : { result: resultOf(method.name, outcome) };
+  }
+
+  /** Who owns what is made. Under Kerberos that is the principal, unless the config names someone. */
+  async user(): Promise<string> {
+    const { user, metastorePrincipal, kerberos } = this.config;
+    return metastorePrincipal && user === SERVICE_USER ? KerberosLogin.of(kerberos).userName() : user;
   }
 
   close(): void {
@@ -71,50 +81,41 @@ export class Pool {
   }
 
   private async connect(): Promise<Link> {
-    const { metastore: addresses, user } = this.config;
+    const { metastore: addresses, metastoreTls } = this.config;
+    const tls = metastoreTls ? await (this.tls ??= secureOptions(this.config.tls)) : undefined;
     const first = this.preferred;
     const failures = [];
     for (let step = 0; step < addresses.length; step++) {
-      if (this.closed) throw unreachable(SERVICE, 'any address (the client was closed)');
+      if (this.closed) throw unreachable(METASTORE, 'any address (the client was closed)');
       const index = (first + step) % addresses.length;
-      const link = new Link(SERVICE, addresses[index]);
+      const link = new Link(METASTORE, addresses[index]);
       this.links.add(link);
       link.socket.once('close', () => this.links.delete(link));
-      link.connect();
       try {
-        if (user === SERVICE_USER)
-          resultOf(getIdentity.name, await exchange(link, getIdentity, {}, CONNECT_TIMEOUT_MS));
-        else resultOf(setUser.name, await exchange(link, setUser, { user, groups: [] }, CONNECT_TIMEOUT_MS));
+        await link.connect(tls);
+        await this.logIn(link);
         this.preferred = index;
         return link;
       } catch (error) {
-        link.break('the user was refused');
-        if (!hasCode(error, 'unreachable')) throw error;
+        const isOutage = link.failure && hasCode(error, 'unreachable');
+        link.break('the login failed');
+        if (!isOutage) throw error;
         failures.push(link.failure);
       }
     }
-    throw (this.lastOutage = unreachable(SERVICE, failures.join(' or ')));
+    throw (this.lastOutage = unreachable(METASTORE, failures.join(' or ')));
+  }
+
+  private async logIn(link: Link): Promise<void> {
+    const { user, metastorePrincipal: principal, kerberos } = this.config;
+    if (principal) await logInWithKerberos(link, { kerberos, principal });
+    else if (user === SERVICE_USER) resultOf(getIdentity.name, await exchange(link, getIdentity, {}, CONNECT_TIMEOUT_MS));
+    else resultOf(setUser.name, await exchange(link, setUser, { user, groups: [] }, CONNECT_TIMEOUT_MS));
   }
 }
 
 function exchange<A, R>(link: Link, method: Method<A, R>, values: A, timeoutMs: number): Promise<Outcome<R>> {
-  const request = method.encode(values);
-  const received = new ByteWriter();
-  const roundTrip = (resolve: (outcome: Outcome<R>) => void): void => {
-    link.socket.on('data', (chunk) => {
-      received.putBytes(chunk);
-      try {
-        const outcome = method.decode(received.view());
-        if (!outcome) return;
-        link.socket.removeAllListeners('data');
-        resolve(outcome);
-      } catch (error) {
-        link.break(`its reply is not plain Thrift: ${messageOf(error)}`);
-      }
-    });
-    link.socket.write(request);
-  };
-  return link.within(timeoutMs, () => new Promise(roundTrip));
+  return link.exchange(method.encode(values), (received) => method.decode(received), timeoutMs);
 }
 
 function resultOf<R>(method: string, outcome: Outcome<R>): R {

@@ -39,7 +39,7 @@ export class Transactions {
 
   constructor(
     readonly pool: Pool,
-    private readonly config: HiveConfig,
+    config: HiveConfig,
     readonly logger: Logger,
   ) {
     this.isHive3 = hive3Check(pool);
@@ -48,7 +48,7 @@ export class Transactions {
 
   async open(agent: string, holder: string): Promise<{ id: bigint; identity: Identity }> {
     const identity = {
-      user: this.config.user,
+      user: await this.pool.user(),
       host: toAsciiWithin(hostPrefix(agent) + holder, MAX_LABEL_LENGTH),
       agent: toAsciiWithin(AGENT_PREFIX + agent, MAX_LABEL_LENGTH),
     };

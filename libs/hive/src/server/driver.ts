@@ -1,57 +1,46 @@
-import { messageOf, MillraceError } from '@millrace/core';
+import { EventEmitter } from 'node:events';
+import type { Socket } from 'node:net';
+import { messageOf, Turns } from '@millrace/core';
 import hive from 'hive-driver';
 import thrift from 'thrift';
-import { CONNECT_TIMEOUT_MS, type Link } from '../link.js';
+import { statementError } from '../errors.js';
+import type { Channel } from './channel.js';
 
-export type Driver = hive.HiveDriver;
+export type Commands = hive.HiveDriver;
 type DriverParts = ConstructorParameters<typeof hive.HiveDriver>;
-type SaslTransport = Parameters<InstanceType<typeof hive.auth.PlainTcpAuthentication>['authenticate']>[0];
-
-export interface Login {
-  readonly user: string;
-  readonly password?: string;
-}
 
 /**
- * Logs in, unless the server has no SASL, and gives hive-driver's commands. Its own connection is left out: that has no
- * deadlines, leaves calls waiting when the socket closes, and collects each reply byte by byte in an array.
+ * hive-driver's commands, one at a time, over a channel of ours. Its own connections are left out: they have no
+ * deadlines, leave calls waiting when the socket closes, trust any certificate and cannot encrypt with Kerberos.
  */
-export async function openDriver(link: Link, login: Login | undefined): Promise<Driver> {
-  await link.within(CONNECT_TIMEOUT_MS, () => (login ? logIn(link, login) : connect(link)));
-  const connection = new thrift.Connection(link.socket, {
-    transport: login ? thrift.TFramedTransport : thrift.TBufferedTransport,
-    protocol: thrift.TBinaryProtocol,
-  });
-  connection.connected = true;
-  connection.on('error', (error) => link.break(messageOf(error)));
-  const service = hive.thrift.TCLIService as thrift.TClientConstructor<DriverParts[1]>;
-  return new hive.HiveDriver(hive.thrift.TCLIService_types as DriverParts[0], thrift.createClient(service, connection));
-}
+export class Driver {
+  private readonly turns = new Turns();
+  private readonly commands: Commands;
+  private current = { timeoutMs: 0, reject: (_error: unknown): void => {} };
 
-function connect(link: Link): Promise<void> {
-  link.connect();
-  return new Promise((resolve) => link.socket.once('connect', resolve));
-}
+  constructor(readonly channel: Channel) {
+    const stream = Object.assign(new EventEmitter(), {
+      write: (request: Buffer): void => {
+        const { timeoutMs, reject } = this.current;
+        channel.send(request, timeoutMs).then((reply) => stream.emit('data', reply), reject);
+      },
+    });
+    const connection = new thrift.Connection(stream as unknown as Socket);
+    connection.connected = true;
+    connection.on('error', (error) => {
+      channel.break(messageOf(error));
+      this.current.reject(statementError(messageOf(error)));
+    });
+    const service = hive.thrift.TCLIService as thrift.TClientConstructor<DriverParts[1]>;
+    const types = hive.thrift.TCLIService_types as DriverParts[0];
+    this.commands = new hive.HiveDriver(types, thrift.createClient(service, connection));
+  }
 
-async function logIn(link: Link, { user: username, password }: Login): Promise<void> {
-  const { socket, service } = link;
-  const [section] = service.configKey.split('.');
-  const transport: Partial<SaslTransport> = {
-    connect: () => link.connect(),
-    addListener: (event, listener) => socket.on(event, listener as () => void),
-    removeListener: (event, listener) => socket.off(event, listener as () => void),
-    write: (bytes) => socket.write(bytes as Buffer),
-    end: () => socket.end(),
-  };
-  try {
-    // HiveServer2 refuses an empty password even when it checks none; the driver then sends a placeholder.
-    const login = new hive.auth.PlainTcpAuthentication({ username, password: password || undefined });
-    await login.authenticate(transport as SaslTransport);
-  } catch (error) {
-    throw new MillraceError(
-      'access-denied',
-      `${service.name} refused the login of ${username}: ${JSON.stringify(messageOf(error).slice(0, 200))}.`,
-      `Check ${section}.user and ${section}.password, and that ${service.configKey} names a binary port that takes plain logins without TLS.`,
-    );
+  call<T>(timeoutMs: number, command: (commands: Commands) => Promise<T>): Promise<T> {
+    const run = (resolve: (reply: T) => void, reject: (error: unknown) => void): void => {
+      this.current = { timeoutMs, reject };
+      command(this.commands).then(resolve, reject);
+    };
+    return this.turns.take(() => new Promise(run));
   }
 }

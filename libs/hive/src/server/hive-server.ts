@@ -1,16 +1,16 @@
-import type { HiveConfig, ImpalaConfig } from '@millrace/config';
-import { MillraceError, pause, Turns } from '@millrace/core';
-import { Link } from '../link.js';
-import { type Driver, type Login, openDriver } from './driver.js';
-import { describeColumn, type ResultPage, rowsOf } from './result-text.js';
+import { describedServer, type HiveConfig, type ImpalaConfig, type ServerUrl } from '@millrace/config';
+import { actionFor, MillraceError, pause } from '@millrace/core';
 import { statementError } from '../errors.js';
+import { HIVE_SERVER, IMPALA, type Service } from '../service.js';
+import { channelTo, type Target } from './channel.js';
+import { type Commands, Driver } from './driver.js';
+import { describeColumn, type ResultPage, rowsOf } from './result-text.js';
+import { publishedServers } from './zookeeper.js';
 
-type SessionHandle = Parameters<Driver['closeSession']>[0]['sessionHandle'];
-type OperationHandle = Parameters<Driver['closeOperation']>[0]['operationHandle'];
-type Reply = Awaited<ReturnType<Driver['closeSession']>>;
+type SessionHandle = Parameters<Commands['closeSession']>[0]['sessionHandle'];
+type OperationHandle = Parameters<Commands['closeOperation']>[0]['operationHandle'];
+type Reply = Awaited<ReturnType<Commands['closeSession']>>;
 
-const SERVICE = { name: 'HiveServer2', configKey: 'hive.server' };
-const IMPALA = { name: 'Impala', configKey: 'impala.server' };
 /** Compiling, and fetching through a filter, each happen inside one call. */
 const CALL_TIMEOUT_MS = 600_000;
 const SESSION_TIMEOUT_MS = 60_000;
@@ -32,15 +32,13 @@ export function quoteName(name: string): string {
 
 /** One session. After `unreachable` it stays broken: connect again. */
 export class HiveServer {
-  private readonly turns = new Turns();
-
   private constructor(
-    private readonly link: Link,
     private readonly driver: Driver,
     private readonly sessionHandle: SessionHandle,
+    private readonly onClose: () => void,
   ) {}
 
-  static async connect({ server, user, password }: HiveConfig): Promise<HiveServer> {
+  static async connect({ server, ...section }: HiveConfig): Promise<HiveServer> {
     if (!server) {
       throw new MillraceError(
         'bad-config',
@@ -48,37 +46,37 @@ export class HiveServer {
         'Set hive.server, for example to jdbc:hive2://127.0.0.1:10000.',
       );
     }
-    const configuration = {
+    const session = {
+      ...server.session,
       'set:hiveconf:hive.resultset.use.unique.column.names': 'false',
       ...(server.database && { 'use:database': server.database }),
     };
-    return HiveServer.open(new Link(SERVICE, server), { user, password }, true, configuration);
+    return HiveServer.openAny(HIVE_SERVER, await targetsOf({ ...server, session }, section));
   }
 
   /** Impala speaks the same protocol. `cut` breaks the connection, whatever is waiting on it. */
-  static async connectImpala({ server, ...login }: ImpalaConfig, cut?: AbortSignal): Promise<HiveServer> {
-    cut?.throwIfAborted();
-    const link = new Link(IMPALA, server);
-    const end = (): void => link.break('Millrace stopped waiting');
-    cut?.addEventListener('abort', end);
-    link.socket.once('close', () => cut?.removeEventListener('abort', end));
-    return HiveServer.open(link, login, server.sasl || login.password !== undefined, {});
+  static async connectImpala({ server, ...section }: ImpalaConfig, cut?: AbortSignal): Promise<HiveServer> {
+    return HiveServer.openAny(IMPALA, await targetsOf(server, section), cut);
   }
 
-  private static async open(
-    link: Link,
-    login: Login,
-    sasl: boolean,
-    configuration: Record<string, string>,
-  ): Promise<HiveServer> {
+  /** ZooKeeper lists a server for a while after it has died. */
+  private static async openAny(service: Service, [target, ...others]: Target[], cut?: AbortSignal): Promise<HiveServer> {
+    cut?.throwIfAborted();
+    const channel = channelTo(service, target);
+    const end = (): void => channel.break('Millrace stopped waiting');
+    const forget = (): void => cut?.removeEventListener('abort', end);
+    cut?.addEventListener('abort', end);
     try {
-      const driver = await openDriver(link, sasl ? login : undefined);
-      const request = { client_protocol: PROTOCOL_V10, username: login.user, configuration };
-      const { sessionHandle } = checked(await link.within(SESSION_TIMEOUT_MS, () => driver.openSession(request)));
-      return new HiveServer(link, driver, sessionHandle);
+      await channel.open();
+      const driver = new Driver(channel);
+      const request = { client_protocol: PROTOCOL_V10, username: target.user, configuration: target.session ?? {} };
+      const { sessionHandle } = checked(await driver.call(SESSION_TIMEOUT_MS, (hive) => hive.openSession(request)));
+      return new HiveServer(driver, sessionHandle, forget);
     } catch (error) {
-      link.break('no session');
-      throw error;
+      channel.break('no session');
+      forget();
+      if (others.length === 0 || actionFor(error) !== 'retry') throw error;
+      return HiveServer.openAny(service, others, cut);
     }
   }
 
@@ -88,20 +86,20 @@ export class HiveServer {
    */
   async *query(sql: string): AsyncGenerator<ResultPage> {
     const request = { sessionHandle: this.sessionHandle, statement: sql, runAsync: true };
-    const { operationHandle } = await this.call(() => this.driver.executeStatement(request));
+    const { operationHandle } = await this.call((hive) => hive.executeStatement(request));
     try {
       if (await this.finish(operationHandle)) yield* this.pages(operationHandle);
     } finally {
-      await this.release(() => this.driver.closeOperation({ operationHandle }));
+      await this.release((hive) => hive.closeOperation({ operationHandle }));
     }
   }
 
   /** Runs a statement, and reads no result. */
   async execute(sql: string): Promise<void> {
     const request = { sessionHandle: this.sessionHandle, statement: sql, runAsync: true };
-    const { operationHandle } = await this.call(() => this.driver.executeStatement(request));
+    const { operationHandle } = await this.call((hive) => hive.executeStatement(request));
     await this.finish(operationHandle).finally(() =>
-      this.release(() => this.driver.closeOperation({ operationHandle })),
+      this.release((hive) => hive.closeOperation({ operationHandle })),
     );
   }
 
@@ -113,14 +111,15 @@ export class HiveServer {
   }
 
   async close(): Promise<void> {
-    await this.release(() => this.driver.closeSession({ sessionHandle: this.sessionHandle }));
-    this.link.break('the session was closed');
+    await this.release((hive) => hive.closeSession({ sessionHandle: this.sessionHandle }));
+    this.driver.channel.break('the session was closed');
+    this.onClose();
   }
 
   /** True if there is a result. The server holds each poll open until the statement ends, or for a few seconds. */
   private async finish(operationHandle: OperationHandle): Promise<boolean> {
     for (;;) {
-      const reply = await this.call(() => this.driver.getOperationStatus({ operationHandle }));
+      const reply = await this.call((hive) => hive.getOperationStatus({ operationHandle }));
       if (reply.operationState === FINISHED) return reply.hasResultSet ?? operationHandle.hasResultSet;
       if (!UNDER_WAY.has(reply.operationState!)) throw statementError(reply.errorMessage ?? 'it was cancelled');
       await pause(POLL_PAUSE_MS);
@@ -129,23 +128,23 @@ export class HiveServer {
 
   /** Only an empty page marks the end: Hive always says that it has no more rows. */
   private async *pages(operationHandle: OperationHandle): AsyncGenerator<ResultPage> {
-    const { schema } = await this.call(() => this.driver.getResultSetMetadata({ operationHandle }));
+    const { schema } = await this.call((hive) => hive.getResultSetMetadata({ operationHandle }));
     const columns = schema.columns.map(describeColumn);
     const request = { operationHandle, orientation: FETCH_NEXT, maxRows: PAGE_ROWS };
     for (let first = true; ; first = false) {
-      const { results } = await this.call(() => this.driver.fetchResults(request));
+      const { results } = await this.call((hive) => hive.fetchResults(request));
       const rows = rowsOf(results?.columns ?? [], columns);
       if (first || rows.length > 0) yield { columns, rows };
       if (rows.length === 0) return;
     }
   }
 
-  private async call<T extends Reply>(send: () => Promise<T>, timeoutMs = CALL_TIMEOUT_MS): Promise<T> {
-    return checked(await this.turns.take(() => this.link.within(timeoutMs, send)));
+  private async call<T extends Reply>(send: (hive: Commands) => Promise<T>, timeoutMs = CALL_TIMEOUT_MS): Promise<T> {
+    return checked(await this.driver.call(timeoutMs, send));
   }
 
   /** A failure is of no interest: the server frees what a lost connection held. */
-  private async release(send: () => Promise<Reply>): Promise<void> {
+  private async release(send: (hive: Commands) => Promise<Reply>): Promise<void> {
     await this.call(send, SESSION_TIMEOUT_MS).catch(() => undefined);
   }
 }
@@ -154,4 +153,17 @@ function checked<T extends Reply>(reply: T): T {
   const { statusCode, errorMessage, infoMessages } = reply.status;
   if (statusCode >= FIRST_FAILED_STATUS) throw statementError(errorMessage ?? infoMessages?.[0] ?? 'no reason given');
   return reply;
+}
+
+/** The URL's login wins over the section's, and the section's certificates over the URL's stores. */
+async function targetsOf(server: ServerUrl, section: Omit<ImpalaConfig, 'server'>): Promise<Target[]> {
+  const url = { ...server, password: server.password ?? section.password };
+  const added = {
+    user: server.user ?? section.user,
+    tls: { ...section.tls, ...server.tls, ...(section.tls?.verify && { verify: section.tls.verify }) },
+    kerberos: section.kerberos,
+  };
+  if (!server.zooKeeper) return [{ ...url, ...added }];
+  const published = await publishedServers(server.zooKeeper, added.tls);
+  return published.map(({ settings, host }) => ({ ...describedServer(settings, host, url), ...added }));
 }

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { GcsConfig } from '@millrace/config';
 import { messageOf, MillraceError, pause } from '@millrace/core';
 import { GoogleAuth, JWT, type JWTInput } from 'google-auth-library';
-import { HttpClient, type HttpResponse, jsonOf, type Query, queryString } from '../http-client.js';
+import { HttpClient, type HttpResponse, jsonOf, type Query, queryString } from '@millrace/network';
 import {
   type Bucket,
   type HeadedObject,

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type FileContent, type FileEntry, MillraceError, Turns } from '@millrace/core';
+import { ContentFailure } from '@millrace/network';
 import { BaseStore, noFile, notDirectory } from '../base-store.js';
-import { ContentFailure } from '../content.js';
 import { draftOf, nameOf, pathOf } from '../location.js';
 import type { Bucket, HeadedObject, ObjectPage, PageRequest, StoredObject } from './bucket.js';
 import { failureOf, isAbsent } from './failures.js';

@@ -1,5 +1,5 @@
 import type { FileContent } from '@millrace/core';
-import { partsOf } from '../content.js';
+import { partsOf } from '@millrace/network';
 
 const FIRST_PART_BYTES = 8 << 20;
 /** S3 takes 10,000 parts. Doubling their size this often makes room for 480 GiB. */

@@ -1,7 +1,7 @@
 import { type CompletedPart, S3, type S3ServiceException } from '@aws-sdk/client-s3';
 import type { S3Config } from '@millrace/config';
 import { MillraceError } from '@millrace/core';
-import { CONNECT_TIMEOUT_MS, SILENCE_TIMEOUT_MS } from '../http-client.js';
+import { CONNECT_TIMEOUT_MS, SILENCE_TIMEOUT_MS } from '@millrace/network';
 import {
   type Bucket,
   type HeadedObject,

@@ -1,8 +1,10 @@
 import http from 'node:http';
 import https from 'node:https';
 import { pipeline } from 'node:stream/promises';
+import type { JavaTls } from '@millrace/config';
 import { ByteWriter, type FileContent } from '@millrace/core';
 import { isWhole, partsOf } from './content.js';
+import { secureOptions } from './key-stores.js';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 /** For the first byte of a reply, and for each gap in sending or receiving. */
@@ -13,6 +15,8 @@ export interface HttpResponse {
   readonly status: number;
   readonly location: string | undefined;
   readonly range: string | undefined;
+  readonly challenge: string | undefined;
+  readonly cookies: readonly string[] | undefined;
   readonly body: Buffer;
 }
 
@@ -41,10 +45,20 @@ export function jsonOf<T>({ body }: HttpResponse): Partial<T> | undefined {
 /** On Node's own client: a DataNode says "100 Continue" unasked, which undici and fetch take for a broken reply. */
 export class HttpClient {
   private readonly plain = new http.Agent({ keepAlive: true, timeout: CONNECT_TIMEOUT_MS });
-  private readonly secure = new https.Agent({ keepAlive: true, timeout: CONNECT_TIMEOUT_MS });
+  private secure: https.Agent | undefined;
+  private securing: Promise<https.Agent> | undefined;
+
+  constructor(private readonly tls?: JavaTls) {}
 
   /** Fails if the body ends before its stated length. */
-  send(method: string, url: URL, content?: FileContent, further: Query = {}): Promise<HttpResponse> {
+  async send(
+    method: string,
+    url: URL,
+    content?: FileContent,
+    further: Query = {},
+    silenceMs = SILENCE_TIMEOUT_MS,
+  ): Promise<HttpResponse> {
+    const agent = url.protocol === 'https:' ? await (this.securing ??= this.secureAgent()) : this.plain;
     const headers = content && {
       'content-type': 'application/octet-stream',
       ...(isWhole(content) && { 'content-length': content.reduce((sum, part) => sum + part.length, 0) }),
@@ -53,10 +67,10 @@ export class HttpClient {
       const request = http.request(url, {
         method,
         headers: { ...headers, ...Object.fromEntries(given(further)) },
-        agent: url.protocol === 'https:' ? this.secure : this.plain,
+        agent,
       });
       request.on('error', reject);
-      request.setTimeout(SILENCE_TIMEOUT_MS, () => {
+      request.setTimeout(silenceMs, () => {
         request.destroy(new Error(request.socket?.connecting ? 'no connection in time' : 'no answer in time'));
       });
       request.on('response', (response) => {
@@ -66,8 +80,8 @@ export class HttpClient {
         response.on('data', (chunk: Buffer) => body.putBytes(chunk));
         response.on('error', reject);
         response.on('end', () => {
-          const { location, range } = response.headers;
-          resolve({ status: response.statusCode!, location, range, body: body.view() });
+          const { location, range, 'www-authenticate': challenge, 'set-cookie': cookies } = response.headers;
+          resolve({ status: response.statusCode!, location, range, challenge, cookies, body: body.view() });
           if (!request.writableEnded) request.destroy();
         });
       });
@@ -79,7 +93,12 @@ export class HttpClient {
 
   close(): void {
     this.plain.destroy();
-    this.secure.destroy();
+    this.secure?.destroy();
+  }
+
+  private async secureAgent(): Promise<https.Agent> {
+    const options = await secureOptions(this.tls);
+    return (this.secure = new https.Agent({ ...options, keepAlive: true, timeout: CONNECT_TIMEOUT_MS }));
   }
 }
 
