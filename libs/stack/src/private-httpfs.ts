@@ -4,6 +4,7 @@ import getPort from 'get-port';
 import { mavenJars } from './downloads/maven.js';
 import { hadoopArtifacts, JAVA_OPENS, siteVariables } from './native/hdfs.js';
 import { jvm, QUICK_START } from './native/recipe.js';
+import { siteFile } from './native/site-file.js';
 import { settingsPath } from './paths.js';
 import { type PrivateServer, startPrivately } from './private-server.js';
 import { LOOPBACK, pageMatches } from './probes.js';
@@ -23,10 +24,7 @@ export async function startHttpFs(): Promise<PrivateServer & { readonly port: nu
         'httpfs.http.port': port,
         'httpfs.hadoop.config.dir': settingsPath(),
       };
-      const properties = Object.entries(site).map(
-        ([name, value]) => `<property><name>${name}</name><value>${value}</value></property>`,
-      );
-      await writeFile(join(folder, 'httpfs-site.xml'), `<configuration>${properties.join('')}</configuration>`);
+      await writeFile(join(folder, 'httpfs-site.xml'), siteFile(site));
       const folders = ['home', 'config', 'log', 'temp'].map((name) => `-Dhttpfs.${name}.dir=${folder}`);
       const classpath = [folder, settingsPath(), join(await httpFsJars(), '*')].join(delimiter);
       const main = 'org.apache.hadoop.fs.http.server.HttpFSServerWebServer';

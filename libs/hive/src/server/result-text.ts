@@ -1,6 +1,6 @@
-import type { Driver } from './driver.js';
+import type { Commands } from './driver.js';
 
-type Reply<Call extends keyof Driver> = Driver[Call] extends (request: never) => Promise<infer R> ? R : never;
+type Reply<Call extends keyof Commands> = Commands[Call] extends (request: never) => Promise<infer R> ? R : never;
 type ColumnDescription = Reply<'getResultSetMetadata'>['schema']['columns'][number];
 type WireColumn = NonNullable<NonNullable<Reply<'fetchResults'>['results']>['columns']>[number];
 type Cell = string | null;

@@ -27,30 +27,39 @@ export function siteVariables(daemon: Daemon): Record<string, string> {
   return { STACK_BIND: LOOPBACK, STACK_DATA: daemon.folder };
 }
 
-async function hdfsCommand(daemon: Daemon, mainClass: string): Promise<Command> {
+/** The site files of a private cluster, which hide the stack's, and options for its JVMs. */
+export interface OtherSite {
+  readonly folder: string;
+  readonly options: readonly string[];
+}
+
+export function settingsFolders(other?: OtherSite): string[] {
+  return other ? [other.folder, settingsPath()] : [settingsPath()];
+}
+
+async function hdfsCommand(daemon: Daemon, mainClass: string, other?: OtherSite): Promise<Command> {
   // The jars hold no web pages, and a server will not start without their folders.
   for (const site of ['hdfs', 'datanode', 'static']) {
     await mkdir(join(daemon.folder, 'classes/webapps', site), { recursive: true });
   }
-  const classpath = [settingsPath(), join(daemon.folder, 'classes'), join(await hdfsJars(), '*')].join(delimiter);
-  return jvm(daemon, ...JAVA_OPENS, '-Xmx512m', '-cp', classpath, `org.apache.hadoop.hdfs.server.${mainClass}`);
+  const classpath = [...settingsFolders(other), join(daemon.folder, 'classes'), join(await hdfsJars(), '*')];
+  const options = [...JAVA_OPENS, '-Xmx512m', ...(other?.options ?? []), '-cp', classpath.join(delimiter)];
+  return jvm(daemon, ...options, `org.apache.hadoop.hdfs.server.${mainClass}`);
 }
 
-export const namenode: Recipe = {
-  downloads: [javaPath, hdfsJars],
-  async start(daemon) {
-    const command = await hdfsCommand(daemon, 'namenode.NameNode');
-    const env = siteVariables(daemon);
-    await createOnce(join(daemon.folder, 'dfs'), () =>
-      runCommand([...command, '-format', '-nonInteractive'], { log: daemon.log, env }),
-    );
-    await daemon.start(command, env);
-  },
-};
+export async function launchNameNode(daemon: Daemon, other?: OtherSite): Promise<void> {
+  const command = await hdfsCommand(daemon, 'namenode.NameNode', other);
+  const env = siteVariables(daemon);
+  await createOnce(join(daemon.folder, 'dfs'), () =>
+    runCommand([...command, '-format', '-nonInteractive'], { log: daemon.log, env }),
+  );
+  await daemon.start(command, env);
+}
 
-export const datanode: Recipe = {
-  downloads: [javaPath, hdfsJars],
-  async start(daemon) {
-    await daemon.start(await hdfsCommand(daemon, 'datanode.DataNode'), siteVariables(daemon));
-  },
-};
+export async function launchDataNode(daemon: Daemon, other?: OtherSite): Promise<void> {
+  await daemon.start(await hdfsCommand(daemon, 'datanode.DataNode', other), siteVariables(daemon));
+}
+
+export const namenode: Recipe = { downloads: [javaPath, hdfsJars], start: launchNameNode };
+
+export const datanode: Recipe = { downloads: [javaPath, hdfsJars], start: launchDataNode };

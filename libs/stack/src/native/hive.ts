@@ -8,9 +8,12 @@ import { settingsPath } from '../paths.js';
 import { LOOPBACK } from '../probes.js';
 import { hiveTimeZone, portOf } from '../servers.js';
 import type { Daemon } from './daemon.js';
-import { hadoopArtifacts, hdfsJars, JAVA_OPENS, siteVariables } from './hdfs.js';
+import { hadoopArtifacts, hdfsJars, JAVA_OPENS, type OtherSite, settingsFolders, siteVariables } from './hdfs.js';
 import { mysqlClientPath } from './mysql.js';
 import { jvm, QUICK_START, type Recipe } from './recipe.js';
+
+export const METASTORE = 'org.apache.hadoop.hive.metastore.HiveMetaStore';
+export const HIVE_SERVER = 'org.apache.hive.service.server.HiveServer2';
 
 const VERSION = '4.0.1';
 const EXEC_JAR = `hive-exec-${VERSION}.jar`;
@@ -72,8 +75,8 @@ const taskJar = cached('hive-task-jar', VERSION, async (folder, log, logger) => 
   await runCommand([jar, '--create', '--file', 'task.jar', member], options);
 });
 
-async function createMetastoreTables(log: string): Promise<void> {
-  const login = ['--no-defaults', '--user=root', `--host=${LOOPBACK}`, `--port=${portOf('mysql')}`];
+export async function createMetastoreTables(log: string, mysqlPort = portOf('mysql')): Promise<void> {
+  const login = ['--no-defaults', '--user=root', `--host=${LOOPBACK}`, `--port=${mysqlPort}`];
   const client: Command = [await mysqlClientPath(), ...login, '--skip-column-names', '--execute'];
   // The script's last statement writes this row.
   if (await outputOf([...client, 'SELECT 1 FROM metastore.VERSION'])) return;
@@ -81,7 +84,7 @@ async function createMetastoreTables(log: string): Promise<void> {
   await runCommand([...client, `${setUp}USE metastore;\nsource ${SCHEMA_SCRIPT}`], { log, cwd: await schemaFiles() });
 }
 
-async function launchHive(daemon: Daemon, heap: string, mainClass: string): Promise<void> {
+export async function launchHive(daemon: Daemon, heap: string, mainClass: string, other?: OtherSite): Promise<void> {
   // Hive looks for Hadoop's launcher, but with these settings never calls it.
   await mkdir(join(daemon.folder, 'bin'), { recursive: true });
   await writeFile(join(daemon.folder, 'bin/hadoop'), '');
@@ -94,8 +97,9 @@ async function launchHive(daemon: Daemon, heap: string, mainClass: string): Prom
     `-Duser.timezone=${hiveTimeZone()}`,
     `-Dlog4j.configurationFile=${logging}`,
     `-Dhive.log4j.file=${logging}`,
+    ...(other?.options ?? []),
     '-cp',
-    [settingsPath(), join(await taskJar(), 'task.jar'), await hiveClasspath()].join(delimiter),
+    [...settingsFolders(other), join(await taskJar(), 'task.jar'), await hiveClasspath()].join(delimiter),
     mainClass,
   );
   await daemon.start(command, { ...siteVariables(daemon), HADOOP_HOME: daemon.folder, HADOOP_USER_NAME: 'hive' });
@@ -105,11 +109,11 @@ export const metastore: Recipe = {
   downloads: [javaPath, jars, taskJar, schemaFiles],
   async start(daemon) {
     await createMetastoreTables(daemon.log);
-    await launchHive(daemon, '1g', 'org.apache.hadoop.hive.metastore.HiveMetaStore');
+    await launchHive(daemon, '1g', METASTORE);
   },
 };
 
 export const hiveserver: Recipe = {
   downloads: [javaPath, jars, taskJar],
-  start: (daemon) => launchHive(daemon, '3g', 'org.apache.hive.service.server.HiveServer2'),
+  start: (daemon) => launchHive(daemon, '3g', HIVE_SERVER),
 };
