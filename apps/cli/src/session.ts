@@ -83,7 +83,8 @@ export class Session {
   /** Whose home a relative path is in. With no ticket there is no answer, and HDFS will say so if it is called. */
   private async kerberosUser(properties?: ReadonlyMap<string, string>): Promise<string | undefined> {
     const { kerberos, hdfs } = this.optionalConfig ?? {};
-    if ((hdfs && hdfs.user !== 'hive') || !new HadoopSite(process.env, kerberos, properties).usesKerberos) return undefined;
+    if ((hdfs && hdfs.user !== 'hive') || !new HadoopSite(process.env, kerberos, properties).usesKerberos)
+      return undefined;
     const { KerberosLogin } = await import('@millrace/network');
     return KerberosLogin.of(kerberos)
       .userName()

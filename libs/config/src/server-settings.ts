@@ -33,7 +33,8 @@ export function describedServer(settings: Properties, host: string, url: Partial
 
 /** From hive-site.xml, which may send its reader to ZooKeeper. */
 export function siteServer(site: Properties, host: string, password: string | undefined): ServerUrl {
-  const quorum = isTrue(site.get('hive.server2.support.dynamic.service.discovery')) && site.get('hive.zookeeper.quorum');
+  const quorum =
+    isTrue(site.get('hive.server2.support.dynamic.service.discovery')) && site.get('hive.zookeeper.quorum');
   const ensemble = quorum && addressesOf(quorum, Number(site.get('hive.zookeeper.client.port') ?? ZOOKEEPER_PORT));
   if (!ensemble) return describedServer(site, host, { password });
   const namespace = site.get('hive.server2.zookeeper.namespace') ?? ZOOKEEPER_NAMESPACE;

@@ -49,7 +49,8 @@ export function serverUrl(drivers: readonly string[], defaultPort: number): z.Zo
       const [, driver = '', hosts, database, ...lists] = FORM.exec(text.trim()) ?? [];
       if (!drivers.includes(driver.toLowerCase())) throw new UrlProblem(expected);
       // The rest of a password would be sent as a setting, and the server's refusal would quote it.
-      if (/(password|pwd)=[^;?#]*(#|\?(?!\w+\.))/i.test(text)) throw new UrlProblem('write ? and # in a password as %3F and %23');
+      if (/(password|pwd)=[^;?#]*(#|\?(?!\w+\.))/i.test(text))
+        throw new UrlProblem('write ? and # in a password as %3F and %23');
       const [options, settings, variables] = lists.map((list) => new JdbcOptions(list));
       const url: ServerUrl = {
         ...placeOf(hosts, options, defaultPort),

@@ -4,7 +4,7 @@ import { type Address, tlsRefusal } from '@millrace/config';
 import { ByteWriter, messageOf, MillraceError } from '@millrace/core';
 import { CONNECT_TIMEOUT_MS } from '@millrace/network';
 import type { Frames } from './frames.js';
-import { sectionOf, type Service, titleOf, unreachable, wrongProtocol } from './service.js';
+import { sectionOf, type Service, titleOf, TURNED_AWAY, unreachable, wrongProtocol } from './service.js';
 
 export const HUNG_UP = 'the server closed the connection';
 const KEEP_ALIVE_MS = 30_000;
@@ -44,13 +44,17 @@ export class Link {
             this.stream = connectTls({ ...tls, ...names, socket: this.socket }, resolve);
             this.stream.on('error', (error) => this.fail(error));
           }
-          this.stream.on('data', (chunk: Buffer) => this.receive?.(chunk)).on('end', () => this.break(HUNG_UP));
+          this.stream.on('data', (chunk: Buffer) => this.receive?.(chunk));
+          this.stream.on('end', () => this.break(this.stream.bytesRead > 0 ? HUNG_UP : TURNED_AWAY));
           if (!tls) resolve();
         } catch (error) {
           this.fail(error as Error);
         }
       };
-      this.socket.connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS }, connected);
+      this.socket.connect(
+        { host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS },
+        connected,
+      );
     });
   }
 

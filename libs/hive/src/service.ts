@@ -39,6 +39,9 @@ export const ZOOKEEPER: Service = {
   useLogin: 'Let everyone read the namespace, as HiveServer2 does by default.',
 };
 
+/** Thrift's servers do so to a client that skips their login. */
+export const TURNED_AWAY = 'the server closed the connection before its first answer';
+
 export function sectionOf({ configKey }: Service): string {
   return configKey.split('.')[0];
 }
@@ -48,18 +51,20 @@ export function titleOf({ name }: Service, { host, port }: Address): string {
 }
 
 export function unreachable(service: Service, detail: string): MillraceError {
+  const login = detail.includes(TURNED_AWAY) ? ` If so, it may ask for a login. ${service.useLogin}` : '';
   return new MillraceError(
     'unreachable',
     `Cannot reach ${service.name} at ${detail}.`,
-    `Check that ${service.name} is running, and that ${service.configKey} names it.`,
+    `Check that ${service.name} is running, and that ${service.configKey} names it.${login}`,
   );
 }
 
-/** What a reply that could not be read says of the server, by its first bytes: a TLS alert, or a SASL refusal. */
+/** What a reply that could not be read says of the server, by its first bytes: a TLS alert, a SASL refusal or HTTP. */
 export function wrongProtocol(service: Service, title: string, reply: Buffer): MillraceError | undefined {
   const start = reply.toString('hex', 0, 3);
   if (start.startsWith('1503')) return new MillraceError('access-denied', `${title} speaks TLS.`, service.useTls);
-  if (/^0[34]0000/.test(start)) return new MillraceError('access-denied', `${title} asks for a login.`, service.useLogin);
+  if (/^0[34]0000/.test(start))
+    return new MillraceError('access-denied', `${title} asks for a login.`, service.useLogin);
   if (service === METASTORE || reply.toString('latin1', 0, 4) !== 'HTTP') return undefined;
   const remedy = `Add ;transportMode=http to ${service.configKey}, or name the binary port.`;
   return new MillraceError('server-settings', `${title} speaks HTTP.`, remedy);

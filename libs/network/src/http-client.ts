@@ -42,6 +42,10 @@ export function jsonOf<T>({ body }: HttpResponse): Partial<T> | undefined {
   }
 }
 
+function isTlsAlert({ rawPacket }: Error & { rawPacket?: Buffer }): boolean {
+  return rawPacket?.toString('hex', 0, 2) === '1503';
+}
+
 /** On Node's own client: a DataNode says "100 Continue" unasked, which undici and fetch take for a broken reply. */
 export class HttpClient {
   private readonly plain = new http.Agent({ keepAlive: true, timeout: CONNECT_TIMEOUT_MS });
@@ -69,7 +73,7 @@ export class HttpClient {
         headers: { ...headers, ...Object.fromEntries(given(further)) },
         agent,
       });
-      request.on('error', reject);
+      request.on('error', (error) => reject(isTlsAlert(error) ? new Error('the port speaks TLS') : error));
       request.setTimeout(silenceMs, () => {
         request.destroy(new Error(request.socket?.connecting ? 'no connection in time' : 'no answer in time'));
       });

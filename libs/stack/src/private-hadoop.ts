@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import getPort from 'get-port';
 import type { Daemon } from './native/daemon.js';
@@ -87,8 +87,15 @@ export class SecuredHadoop {
   ): Promise<PrivateServer> {
     const { kdc, folder } = this.options;
     const site = { folder, options: [QUICK_START, `-Djava.security.krb5.conf=${kdc.config}`] };
-    const isReady = (): Promise<boolean> => isListening(port);
-    const server = await startPrivately({ name, port, launch: (daemon) => launch(daemon, site), isReady });
+    const server = await startPrivately({
+      name,
+      port,
+      launch: async (daemon) => {
+        await mkdir(join(daemon.folder, 'tmp'), { recursive: true });
+        await launch(daemon, site);
+      },
+      isReady: () => isListening(port),
+    });
     this.servers.push(server);
     return server;
   }

@@ -49,10 +49,7 @@ export class Metastore implements HiveCatalog, HiveTransactions {
   /** Hundreds of tables ask for one database at once. */
   private readonly ensuring = new Map<string, Promise<void>>();
 
-  constructor(
-    config: HiveConfig,
-    logger: Logger,
-  ) {
+  constructor(config: HiveConfig, logger: Logger) {
     this.pool = new Pool(config, POOL_SIZE);
     this.transactions = new Transactions(this.pool, config, logger);
   }

@@ -109,7 +109,8 @@ export class Pool {
   private async logIn(link: Link): Promise<void> {
     const { user, metastorePrincipal: principal, kerberos } = this.config;
     if (principal) await logInWithKerberos(link, { kerberos, principal });
-    else if (user === SERVICE_USER) resultOf(getIdentity.name, await exchange(link, getIdentity, {}, CONNECT_TIMEOUT_MS));
+    else if (user === SERVICE_USER)
+      resultOf(getIdentity.name, await exchange(link, getIdentity, {}, CONNECT_TIMEOUT_MS));
     else resultOf(setUser.name, await exchange(link, setUser, { user, groups: [] }, CONNECT_TIMEOUT_MS));
   }
 }

@@ -1,14 +1,7 @@
 /** The two ways that calls reach HiveServer2 and Impala: a binary port, or HTTP. */
 import { type JavaTls, type KerberosConfig, type ServerUrl, tlsRefusal } from '@millrace/config';
 import { messageOf, MillraceError } from '@millrace/core';
-import {
-  HttpClient,
-  HttpLogin,
-  type HttpResponse,
-  KerberosLogin,
-  type Query,
-  secureOptions,
-} from '@millrace/network';
+import { HttpClient, HttpLogin, type HttpResponse, KerberosLogin, type Query, secureOptions } from '@millrace/network';
 import { Link } from '../link.js';
 import { isWholeReply } from '../metastore/method.js';
 import { logInPlain, logInWithKerberos } from '../sasl.js';
@@ -44,7 +37,8 @@ function binaryChannel(link: Link, { ssl, tls, sasl, principal, user, password, 
       if (principal) await logInWithKerberos(link, { ...target, principal });
       else if (sasl !== false || password !== undefined) await logInPlain(link, user, password || NO_PASSWORD);
     },
-    send: (request, timeoutMs) => link.exchange(request, (bytes) => (isWholeReply(bytes) ? bytes : undefined), timeoutMs),
+    send: (request, timeoutMs) =>
+      link.exchange(request, (bytes) => (isWholeReply(bytes) ? bytes : undefined), timeoutMs),
     break: (cause) => link.break(cause),
   };
 }
@@ -72,7 +66,9 @@ class HttpChannel implements Channel {
       // The filters against forged requests ask only that these are there.
       'x-xsrf-header': 'true',
       'x-csrf-token': 'true',
-      authorization: kerberos ? undefined : `Basic ${Buffer.from(`${user}:${password || NO_PASSWORD}`).toString('base64')}`,
+      authorization: kerberos
+        ? undefined
+        : `Basic ${Buffer.from(`${user}:${password || NO_PASSWORD}`).toString('base64')}`,
       ...target.headers,
     };
   }
@@ -100,7 +96,8 @@ class HttpChannel implements Channel {
       throw new MillraceError('access-denied', `${title} refused ${what} with HTTP ${status}.`, service.useLogin);
     }
     if (status === 200 && isThrift(body)) return body;
-    if (status >= 500) throw new MillraceError('server-fault', `${title} gave HTTP ${status}.`, 'If it lasts, see its log.');
+    if (status >= 500)
+      throw new MillraceError('server-fault', `${title} gave HTTP ${status}.`, 'If it lasts, see its log.');
     const message = `${title} gave HTTP ${status} and no Thrift at ${this.url.pathname}.`;
     throw new MillraceError('server-settings', message, `Check the port and httpPath in ${service.configKey}.`);
   }

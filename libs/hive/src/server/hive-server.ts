@@ -60,7 +60,11 @@ export class HiveServer {
   }
 
   /** ZooKeeper lists a server for a while after it has died. */
-  private static async openAny(service: Service, [target, ...others]: Target[], cut?: AbortSignal): Promise<HiveServer> {
+  private static async openAny(
+    service: Service,
+    [target, ...others]: Target[],
+    cut?: AbortSignal,
+  ): Promise<HiveServer> {
     cut?.throwIfAborted();
     const channel = channelTo(service, target);
     const end = (): void => channel.break('Millrace stopped waiting');
@@ -98,9 +102,7 @@ export class HiveServer {
   async execute(sql: string): Promise<void> {
     const request = { sessionHandle: this.sessionHandle, statement: sql, runAsync: true };
     const { operationHandle } = await this.call((hive) => hive.executeStatement(request));
-    await this.finish(operationHandle).finally(() =>
-      this.release((hive) => hive.closeOperation({ operationHandle })),
-    );
+    await this.finish(operationHandle).finally(() => this.release((hive) => hive.closeOperation({ operationHandle })));
   }
 
   /** For small results, and statements with none. */

@@ -11,6 +11,8 @@ const CLOCK_SKEW = BASE + 37;
 const KDC_UNREACHABLE = BASE + 156;
 const KDC_UNRESOLVED = BASE + 220;
 const REALM_UNKNOWN = BASE + 154;
+/** The library says these of any principal that it has no keys or tickets for. */
+const NO_CREDENTIALS = [BASE + 141, BASE + 195];
 /** A major status. */
 const CREDENTIALS_EXPIRED = 11 << 16;
 
@@ -25,8 +27,9 @@ export function isUnknownServer(error: unknown): boolean {
 /** `wanted` is the server whose ticket was asked for. */
 export function kerberosFailure(error: unknown, config: KerberosConfig | undefined, wanted?: string): unknown {
   if (!(error instanceof GssError)) return error;
-  const who = config?.principal ?? 'the ticket cache';
-  const message = `Kerberos gave ${who} no ticket${wanted ? ` for ${wanted}` : ''}: ${error.message}.`;
+  const lacking = config ? 'the keytab holds no key of that principal' : 'the ticket cache is empty or absent';
+  const cause = NO_CREDENTIALS.includes(error.minor) ? lacking : error.message;
+  const message = `Kerberos gave ${config?.principal ?? 'this user'} no ticket${wanted ? ` for ${wanted}` : ''}: ${cause}.`;
   const checkRealm = 'Check that the KDC runs, and that /etc/krb5.conf, or the file in KRB5_CONFIG, names it.';
   if ([KDC_UNREACHABLE, KDC_UNRESOLVED, SERVICE_UNAVAILABLE].includes(error.minor)) {
     return new MillraceError('unreachable', message, checkRealm);
