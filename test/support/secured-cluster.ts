@@ -2,11 +2,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseConfig } from '@millrace/config';
-import { HiveServer } from '@millrace/hive';
+import { Metastore } from '@millrace/hive';
 import { HttpClient, HttpLogin, KerberosLogin, queryString } from '@millrace/network';
 import { REALM, SecuredHadoop, startKdc, startMysql } from '@millrace/stack';
 import { expect, vi } from 'vitest';
 import { Authority, pkcs12, STORE_PASSWORD } from './certificate.js';
+import { quiet } from './scenario.js';
 
 export const HIVE_PRINCIPAL = `hive/_HOST@${REALM}`;
 
@@ -76,9 +77,11 @@ export class SecuredCluster {
     return { principal: `${service}/localhost@${REALM}`, keytab: this.hadoop.keytab };
   }
 
-  /** A session of Hive's own account. */
-  adminSession() {
-    return HiveServer.connect(this.config({ kerberos: this.serviceLogin('hive') }).hive);
+  /** What docs/privileges.md has an administrator do for each database. */
+  async grantDatabase(name) {
+    const admin = new Metastore(this.config({ kerberos: this.serviceLogin('hive') }).hive, quiet);
+    await admin.ensureDatabase(name).finally(() => admin.close());
+    for (const kind of ['managed', 'external']) await this.directory(`/warehouse/${kind}/${name}.db`, 'etl');
   }
 
   /** A WebHDFS call by the superuser. */

@@ -35,7 +35,8 @@ function coreSite(ports: Ports, { keytab }: Secrets): Settings {
   return {
     'fs.defaultFS': `hdfs://${HOST}:${ports.rpc}`,
     'hadoop.security.authentication': 'kerberos',
-    'hadoop.rpc.protection': 'privacy',
+    // The metastore offers both. Its own calls to HDFS can do only the second.
+    'hadoop.rpc.protection': 'privacy,authentication',
     'hadoop.user.group.static.mapping.overrides': 'hdfs=supergroup;hive=hive',
     'hadoop.security.group.mapping': 'org.apache.hadoop.security.NullGroupsMapping',
     'hadoop.http.authentication.type': 'kerberos',
@@ -90,6 +91,8 @@ function hiveSite(ports: Ports, secrets: Secrets, mysqlPort: number): Settings {
     'hive.server2.authentication': 'KERBEROS',
     'hive.server2.authentication.kerberos.principal': principal('hive'),
     'hive.server2.authentication.kerberos.keytab': keytab,
+    'hive.server2.enable.doAs': true,
+    'hive.user.install.directory': '/user',
     'hive.server2.use.SSL': true,
     'hive.server2.keystore.path': keyStore,
     'hive.server2.keystore.password': storePassword,
