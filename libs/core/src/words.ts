@@ -36,7 +36,7 @@ export function multiplyAdd(words: Int32Array, at: number, width: number, factor
   let carry = addend;
   for (let i = at; i < at + width; i++) {
     const low = (Math.imul(words[i], factor) + carry) | 0;
-    carry = Math.round(((words[i] >>> 0) * factor + carry - (low >>> 0)) / WORD);
+    carry = (((words[i] >>> 0) * factor + carry - (low >>> 0)) / WORD + 0.5) | 0;
     words[i] = low;
   }
 }
