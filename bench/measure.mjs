@@ -83,6 +83,7 @@ export async function watch({ command, log, progress = secondsPassed, goal }) {
 /** Rates for a watched run that put out `rows` rows: "whole" from its first output, "warm" from half-way. */
 export function figuresOf({ samples, ...totals }, rows) {
   const end = samples.at(-1);
+  if (!end) return totals;
   const rate = (start, clock) => {
     if (end.cpu - start.cpu < SHORTEST_WINDOW_S) return NaN;
     return (rows * (1 - start.done / end.done)) / (end[clock] - start[clock]);

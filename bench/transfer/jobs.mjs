@@ -129,7 +129,8 @@ async function runTransfer(job) {
 
 export const transferJobs = [
   { name: 'import', about: 'a MySQL table into delimited text' },
-  { name: 'import-m4', about: 'the same with four mappers', mappers: 4 },
+  { name: 'import-tiny', about: 'the same, where the start is all', rows: 100 },
+  { name: 'import-m4', about: 'with four mappers', mappers: 4 },
   { name: 'import-avro', about: 'into Avro', format: 'avro' },
   { name: 'import-parquet', about: 'into Parquet with Snappy', format: 'parquet' },
   { name: 'export', about: 'delimited text into a MySQL table', tool: 'export' },
