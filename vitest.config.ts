@@ -42,6 +42,7 @@ export default defineConfig({
       },
       onTheStack('stack', '{integration,e2e}', 300_000),
       onTheStack('campaigns', 'campaigns', 7_200_000),
+      onTheStack('faults', 'faults', 7_200_000),
       onTheStack('versions', 'versions', 900_000),
       { resolve: { alias }, test: { name: 'sqlserver', include: ['test/sqlserver/*.test.ts'], testTimeout: 120_000 } },
     ],

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { STACK_CONFIG } from '@millrace/stack';
 import { expect, test } from 'vitest';
 import { Fleet } from '../support/fleet.js';
-import { withoutCompareAndSet } from '../support/patched-build.js';
+import { without } from '../support/patched-build.js';
 import { eventually, Scenario } from '../support/scenario.js';
 import { eventFaults, numbers, randomNumbers, Workload } from '../support/workload.js';
 
@@ -40,7 +40,7 @@ test('three instances on twelve partitions, with kills, 30 s freezes and compact
 
 test('without the compare-and-set, the same faults double records', async () => {
   const s = await Scenario.open();
-  s.cli = withoutCompareAndSet(s.directory);
+  s.cli = without("the sinks' compare-and-set", s.directory);
   const fleet = await afterFaults(s);
   const { extra } = await fleet.audit();
   expect(extra).toBeGreaterThan(0);

@@ -3,7 +3,7 @@ import { WebHdfs } from '@millrace/storage';
 import { expect, onTestFinished, test } from 'vitest';
 import { Fleet } from '../support/fleet.js';
 import { createTopic, produce, record, registered } from '../support/foreign-topic.js';
-import { withoutCompareAndSet } from '../support/patched-build.js';
+import { without } from '../support/patched-build.js';
 import { Scenario, STACK } from '../support/scenario.js';
 
 async function afterFaults(s) {
@@ -23,7 +23,7 @@ test('three instances write each record once, through a lost reply, a failover, 
 
 test('without the compare-and-set, the same faults double records', async () => {
   const s = await Scenario.open();
-  s.cli = withoutCompareAndSet(s.directory);
+  s.cli = without("the sinks' compare-and-set", s.directory);
   expect((await (await afterFaults(s)).audit()).extra).toBeGreaterThan(0);
 });
 

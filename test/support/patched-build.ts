@@ -1,19 +1,59 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 
 const ROOT = join(import.meta.dirname, '../..');
 
-/** A copy of the built CLI in `directory`, in which the sinks do not compare the stored offsets. Returns its path. */
-export function withoutCompareAndSet(directory) {
+/** The edits that take each safeguard out: a built file, a text in it, and what replaces that. */
+export const SAFEGUARDS = {
+  "the sinks' compare-and-set": [['tables/dist/ingest/table-sink.js', '!isDeepStrictEqual(lanes[lane], from)', 'false']],
+  'one transaction for records and checkpoint': [
+    [
+      'kafka/dist/sink.js',
+      'await producer.add(this.topic,',
+      "await producer.flush(); await this.transactions.end(epoch, 'commit'); await producer.add(this.topic,",
+    ],
+  ],
+  'the fence against a second source': [
+    ['kafka/dist/sink.js', '`millrace.${role}.${name}`', '`millrace.${role}.${name}.${process.pid}`'],
+  ],
+  'a new epoch after a commit in doubt': [
+    [
+      'kafka/dist/transaction.js',
+      "await this.ask(await stock('EndTxn', fields), ",
+      "await ((...call) => this.brokers.patiently(() => this.ask(...call)))(await stock('EndTxn', fields), ",
+    ],
+  ],
+  'passing over aborted records': [['kafka/dist/batch-reader.js', 'abortingProducers.add(next.producerId);', '']],
+  'a recovery after a commit in doubt': [
+    [
+      'pipeline/dist/commit-loop.js',
+      'await this.options.sink.commit(this.advances);',
+      'await this.options.sink.commit(this.advances).catch(() => {});',
+    ],
+    ['tables/dist/ingest/table-sink.js', '!isDeepStrictEqual(lanes[lane], from)', 'false'],
+  ],
+  "finishing a dead writer's manifest": [
+    ['tables/dist/files/manifest-log.js', 'steps.moves.filter(([name]) => staged.has(name))', '[]'],
+  ],
+  "the key index's catch-up": [
+    ['tables/dist/acid/key-index/key-index.js', 'if (names.length === 0)', 'if (names.length === 0 || this.unlisted)'],
+  ],
+};
+
+/** A copy of the built CLI in `directory`, which lacks one of the safeguards. Returns its path. */
+export function without(safeguard, directory) {
   // What is not copied is found one folder further up.
   symlinkSync(join(ROOT, 'node_modules'), join(directory, 'node_modules'));
   const packages = join(directory, 'patched/node_modules/@millrace');
-  for (const from of ['apps/cli', 'apps/acid-ingester', 'apps/hdfs-sink', 'libs/tables'])
-    cpSync(join(ROOT, from), join(packages, from.split('/')[1]), { recursive: true });
-  const file = join(packages, 'tables/dist/ingest/table-sink.js');
-  const parts = readFileSync(file, 'utf8').split('!isDeepStrictEqual(lanes[lane], from)');
-  expect(parts, 'the comparison is in the built code once').toHaveLength(2);
-  writeFileSync(file, parts.join('false'));
+  const filter = (path) => !/\.(ts|map)$/.test(path);
+  for (const group of ['apps', 'libs'])
+    for (const name of readdirSync(join(ROOT, group)))
+      cpSync(join(ROOT, group, name), join(packages, name), { recursive: true, filter });
+  for (const [path, text, replacement] of SAFEGUARDS[safeguard]) {
+    const parts = readFileSync(join(packages, path), 'utf8').split(text);
+    expect(parts, `${text} is in ${path} once`).toHaveLength(2);
+    writeFileSync(join(packages, path), parts.join(replacement));
+  }
   return join(packages, 'cli/bin/millrace.js');
 }

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { Random } from './random-tables.js';
 import { eventually, Scenario } from './scenario.js';
 
-const TABLES = ['a', 'b'];
+export const TABLES = ['a', 'b'];
 const NAMES = ['c1', 'c2', 'c3', 'c4', 'c5', 'C1'];
 const TYPES =
   `TINYINT INT BIGINT INT_UNSIGNED BIGINT_UNSIGNED DECIMAL(6,2) DECIMAL(12,4) DECIMAL(50,2) FLOAT DOUBLE CHAR(4) VARCHAR(3) VARCHAR(40) TEXT
@@ -12,11 +12,11 @@ const TYPES =
 const VALUES = ["'2024-02-29 01:02:03.456'", "'1234.567'", "'-70000'", "'7'", "'a'", "'é '", '1', 'NULL'];
 const SERVICES = ['mysql-source', 'drift-detector', 'acid-ingester'];
 
-const create = (table) =>
+export const create = (table) =>
   `CREATE TABLE ${table} (id INT, k SMALLINT NOT NULL DEFAULT 0, c1 INT, c2 VARCHAR(40), PRIMARY KEY (id))`;
 
 /** MySQL refuses many of these, since they take no account of the columns that a table has. */
-function randomDdl(r) {
+export function randomDdl(r) {
   const [t, c, other, type] = [r.pick(TABLES), r.pick(NAMES), r.pick(NAMES), r.pick(TYPES)];
   const place = r.pick(['', '', 'FIRST', 'AFTER id']);
   const rest = r.pick(['NULL', 'NULL', 'NOT NULL', "NULL DEFAULT '7'", "NOT NULL DEFAULT '7'"]);
@@ -41,7 +41,7 @@ function randomDdl(r) {
   ]);
 }
 
-async function write(s, r) {
+export async function write(s, r) {
   const table = r.pick(TABLES);
   const columns = (await s.sql(`SHOW COLUMNS FROM ${table}`)).filter(
     ({ Field, Extra }) => Field !== 'id' && !Extra.includes('GENERATED'),

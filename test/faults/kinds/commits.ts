@@ -1,0 +1,35 @@
+import { pause } from '@millrace/core';
+import { CHECKPOINT, HIVE_COMMIT, KAFKA_COMMIT, MANIFEST_COMMIT, STEP_PATIENCE_MS } from './steps.js';
+
+async function loseReply(commit, { instance: { network } }) {
+  const request = await network.hold(commit, STEP_PATIENCE_MS);
+  const answered = await request?.apply();
+  request?.cut();
+  return answered && 'the server answered';
+}
+
+/** The client loses its connection, and the request arrives in the middle of its next commit, at `next`. */
+async function arriveLate(commit, next, { instance: { network }, random }) {
+  const request = await network.hold(commit, STEP_PATIENCE_MS);
+  if (!request) return undefined;
+  request.hangUp();
+  const soon = random.oneIn(3);
+  const following = await (soon ? pause(random.int(0, 300)) : network.hold(next, STEP_PATIENCE_MS));
+  // Lets the rest of that commit's requests get there first.
+  if (following) await pause(100);
+  const answered = await request.apply();
+  request.cut();
+  following?.pass();
+  return answered && (following ? `just before ${next.name} of the next` : 'during the recovery');
+}
+
+const COMMITS = {
+  kafka: { among: ['mysql-source', 'log-source'], commit: KAFKA_COMMIT, next: CHECKPOINT },
+  hive: { among: ['acid-ingester'], commit: HIVE_COMMIT, next: HIVE_COMMIT },
+  manifest: { among: ['hdfs-sink'], commit: MANIFEST_COMMIT, next: MANIFEST_COMMIT },
+};
+
+export const commitFaults = Object.entries(COMMITS).flatMap(([name, { among, commit, next }]) => [
+  { name: `lost-reply-${name}`, weight: 8, among, strike: (fault) => loseReply(commit, fault) },
+  { name: `late-commit-${name}`, weight: 8, among, strike: (fault) => arriveLate(commit, next, fault) },
+]);
