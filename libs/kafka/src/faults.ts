@@ -34,6 +34,8 @@ const MEANINGS: Readonly<Record<string, Meaning | undefined>> = {
     'records-lost',
     'Those records were deleted or lost before they were read. Copy the table again, and consider a longer retention.',
   ],
+  // Kafka 4 refuses a record from over an hour ahead. The same bytes would be refused again, so they are made anew.
+  INVALID_TIMESTAMP: ['conflict', "Correct this machine's clock, or the brokers'. Millrace then goes on."],
   MESSAGE_TOO_LARGE: TOO_LARGE,
   RECORD_LIST_TOO_LARGE: TOO_LARGE,
   INVALID_TOPIC_EXCEPTION: [

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { pause } from '@millrace/core';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Rig, sorted, tick } from './rig.js';
 
 const numbered = (from, to) => Array.from({ length: to - from }, (_, index) => `line ${from + index}`);
@@ -159,6 +159,21 @@ test('a half line waits until it is finished, or its file has settled or was rot
   expect(await rig.catchUp()).toEqual([]);
   await pause(2000);
   expect(await rig.catchUp()).toEqual(['four']);
+});
+
+test("neither a jump of the clock nor a file server's slow clock cuts a line in two", async () => {
+  const { rig, write, age } = open();
+  write('a.log', 'o');
+  await rig.catchUp();
+  vi.setSystemTime(Date.now() + 3_600_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await rig.catchUp()).toEqual([]);
+  rig.restart();
+  expect(await rig.catchUp()).toEqual([]);
+  vi.useRealTimers();
+  write('a.log', 'ne\ntw');
+  age('a.log', 3600);
+  expect(await rig.catchUp()).toEqual(['one']);
 });
 
 test('a file that is deleted under its writer is read to its end', async () => {

@@ -34,9 +34,9 @@ export async function retrying<T>(
       if (stop.aborted) break;
       const problem = problemOf(error);
       onRetry?.(problem);
-      if (Date.now() - warnedAt > REPEAT_WARNING_MS) {
+      if (performance.now() - warnedAt > REPEAT_WARNING_MS) {
         logger.warn({ code: problem.code, remedy: problem.remedy }, `${problem.message} Waiting, then trying again.`);
-        warnedAt = Date.now();
+        warnedAt = performance.now();
       }
       // The jitter keeps two writers from colliding in step.
       await pause(delay * (0.5 + Math.random()), stop);

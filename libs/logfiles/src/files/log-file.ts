@@ -19,6 +19,11 @@ const birthOf = (stats: Stats): number => (KNOWS_BIRTHS ? stats.birthtimeMs : 0)
 /** The time of birth tells a reused inode from the old one and, unlike the device's number, survives a reboot. */
 export const inodeOf = (stats: Stats): string => `${stats.ino}:${birthOf(stats) || stats.dev}`;
 
+/** The least that it can be, if the clock has jumped since the process started. A time in the future has none. */
+function ageOf(time: number): number {
+  return Math.max(0, Math.min(Date.now(), performance.timeOrigin + performance.now()) - time);
+}
+
 /** One inode, under whatever name. Lengths and offsets are those of its content, which for gzip is inflated. */
 export class LogFile {
   readonly inode: string;
@@ -32,8 +37,10 @@ export class LogFile {
   changed = 0;
   /** Counts the changes seen. */
   version = 0;
-  /** When the latest of them was seen. */
+  /** When the latest of them was seen. This and the next two are on the clock of `performance.now()`, which never jumps. */
   seenAt = 0;
+  modifiedAt = -Infinity;
+  changedAt = 0;
   private readonly number: number;
   private descriptor: number | undefined;
   private knownGzip: boolean | undefined;
@@ -72,7 +79,13 @@ export class LogFile {
   update({ size, mtimeMs, ctimeMs }: Stats): void {
     if (size === this.size && mtimeMs === this.modified && ctimeMs === this.changed) return;
     if (size !== this.size || mtimeMs !== this.modified) this.knownGzip = this.inflated = undefined;
-    [this.size, this.modified, this.changed, this.seenAt] = [size, mtimeMs, ctimeMs, Date.now()];
+    this.seenAt = performance.now();
+    // What changes under our eyes is new, whatever the file server's clock says.
+    const isKnown = this.version > 0;
+    if (isKnown && size !== this.size) this.modifiedAt = this.seenAt;
+    else if (mtimeMs !== this.modified) this.modifiedAt = this.seenAt - ageOf(mtimeMs);
+    this.changedAt = this.seenAt - (isKnown ? 0 : ageOf(ctimeMs));
+    [this.size, this.modified, this.changed] = [size, mtimeMs, ctimeMs];
     this.version++;
   }
 

@@ -52,7 +52,7 @@ export class StreamReader<Content> {
     const last = this.endings.get(stream);
     if (!file || last?.file !== file || last.version !== file.version) return 0;
     const { quietAt, closedAt } = this.timesOf(stream, file);
-    return { open: Math.min(quietAt, closedAt), quiet: closedAt, closed: Infinity }[last.end] - Date.now();
+    return { open: Math.min(quietAt, closedAt), quiet: closedAt, closed: Infinity }[last.end] - performance.now();
   }
 
   async *takeTurn(stream: Stream): Groups<Content, 'more' | 'no-more'> {
@@ -115,18 +115,13 @@ export class StreamReader<Content> {
 
   private endOf(stream: Stream, file: LogFile): Ending {
     const { quietAt, closedAt } = this.timesOf(stream, file);
-    const now = Date.now();
+    const now = performance.now();
     return now >= closedAt ? 'closed' : now >= quietAt ? 'quiet' : 'open';
   }
 
-  /** A time in the future, from another machine's clock, counts from when it was first seen. */
-  private timesOf({ mark }: Stream, { modified, changed, seenAt }: LogFile): { quietAt: number; closedAt: number } {
-    const written = Math.floor(Math.min(modified, seenAt));
+  private timesOf({ mark }: Stream, { modifiedAt, changedAt }: LogFile): { quietAt: number; closedAt: number } {
     const isRotated = mark.rotated ?? mark.lostAt !== undefined;
-    const closedAt = Math.min(
-      written + this.config.settle,
-      isRotated ? Math.min(changed, seenAt) + ROTATED_MS : Infinity,
-    );
-    return { quietAt: written + this.config.multilineWait, closedAt: mark.gzipSize === undefined ? closedAt : 0 };
+    const closedAt = Math.min(modifiedAt + this.config.settle, isRotated ? changedAt + ROTATED_MS : Infinity);
+    return { quietAt: modifiedAt + this.config.multilineWait, closedAt: mark.gzipSize === undefined ? closedAt : 0 };
   }
 }

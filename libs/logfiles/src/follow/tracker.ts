@@ -100,7 +100,7 @@ export class Tracker {
     if (!file) return;
     const isFollowed = file.isOpen && stream.mark.copyOf === undefined && this.inventory.refresh(file);
     const isDone = stream.isAtEnd || this.troubles.blocks(file);
-    if (!isFollowed || (isDone && Date.now() - file.seenAt >= this.settings.lingerMs)) this.part(stream);
+    if (!isFollowed || (isDone && performance.now() - file.seenAt >= this.settings.lingerMs)) this.part(stream);
   }
 
   private async identifyNewFiles(): Promise<void> {

@@ -28,12 +28,12 @@ export class Troubles {
 
   /** Whether a file may yet become readable by itself. */
   get arePassing(): boolean {
-    return [...this.troubles.values()].some(({ patientUntil }) => Date.now() < patientUntil);
+    return [...this.troubles.values()].some(({ patientUntil }) => performance.now() < patientUntil);
   }
 
   blocks(file: LogFile): boolean {
     const trouble = this.troubles.get(file);
-    return trouble?.version === file.version && Date.now() < trouble.retryAt;
+    return trouble?.version === file.version && performance.now() < trouble.retryAt;
   }
 
   /** Runs `task` unless the file is blocked, and tells whether it succeeded. */
@@ -57,7 +57,7 @@ export class Troubles {
 
   /** Each is logged when it is first given. */
   problems(): Problem[] {
-    const due = [...this.troubles].filter(([, { patientUntil }]) => Date.now() >= patientUntil);
+    const due = [...this.troubles].filter(([, { patientUntil }]) => performance.now() >= patientUntil);
     return due.map(([file, { problem }]) => {
       const { code, message, remedy } = problem;
       if (this.told.get(file) !== message) this.logger.warn({ code, remedy }, message);
@@ -81,8 +81,8 @@ export class Troubles {
     this.troubles.set(file, {
       problem,
       version: file.version,
-      retryAt: isPassing || problem.code === 'access-denied' ? Date.now() + RETRY_MS : Infinity,
-      patientUntil: problem.code === 'corrupt-data' ? Math.min(file.modified, file.seenAt) + this.settleMs : 0,
+      retryAt: isPassing || problem.code === 'access-denied' ? performance.now() + RETRY_MS : Infinity,
+      patientUntil: problem.code === 'corrupt-data' ? file.modifiedAt + this.settleMs : 0,
     });
   }
 }

@@ -58,7 +58,7 @@ export class FileSink extends TableSink<FileTarget, FileContext> {
   async sweep(): Promise<void> {
     const log = this.lastFound?.tableFiles.log;
     if (!log) return;
-    const [now, { seen }] = [Date.now(), this];
+    const [now, { seen }] = [performance.now(), this];
     this.seen = new Map();
     for (const [attempt, bytes] of await log.attempts()) {
       const earlier = seen.get(attempt);
