@@ -3,6 +3,7 @@ import { filesBelow, fileSink, lakeOf, numberedTopic, strayFiles } from '../supp
 import { createTopic, deadLetters, produce, record, registered } from '../support/foreign-topic.js';
 import { hdfsTrap, STEPS } from '../support/hdfs-trap.js';
 import { recordingImpala } from '../support/recording-impala.js';
+import { inProcessSink } from '../support/in-process-sink.js';
 import { eventually, Scenario } from '../support/scenario.js';
 
 test('polled shipping events reach an external Avro table, gain two columns, and Impala hears of each close', async () => {
@@ -173,4 +174,32 @@ test('kills at each step of a commit, and a frozen instance that wakes late, lea
   expect((await successor.stop()).code).toBe(0);
   await topic.expectIn(s, 't');
   expect(await strayFiles(files, `${root}/t`)).toEqual([]);
+});
+
+test('a partition that a late writer points at a directory long gone is pointed back', async () => {
+  const s = await Scenario.open();
+  const { files, root } = lakeOf(s);
+  const compaction = { files: 2, grace: '1ms' };
+  s.configure({ sources: {}, sink: fileSink({ table: 't', path: `${root}/t/%{site}`, compaction }) });
+  const topic = await numberedTopic(`${s.name}.numbers`, { sites: 1 });
+  await s.once('drift-detector');
+  const [runOnce, name, partition] = [inProcessSink(s, files), { database: s.name, name: 't' }, 'site_part=s0'];
+  const commit = async () => {
+    await topic.send(1);
+    await runOnce();
+    return (await s.metastore.getPartitions(await s.metastore.getTable(name), [partition]))[0].location;
+  };
+  const locations = [];
+  // Each time, the directory from before the last merge has been removed and forgotten.
+  for (const staleStandIn of [false, true]) {
+    do locations.push(await commit());
+    while (locations.at(-1).includes('.merged') === staleStandIn);
+    await runOnce();
+    await runOnce();
+    const stale = locations.find((location) => location.includes('.merged') === staleStandIn);
+    expect(await files.list(stale)).toEqual([]);
+    await s.metastore.relocatePartition(name, partition, stale);
+    locations.push(await commit());
+    await topic.expectIn(s, 't');
+  }
 });

@@ -29,6 +29,8 @@ const manifestSchema = z.object({
   retired: z.array(
     z.object({ partition: z.string(), directory: z.string(), successor: z.string(), since: z.number().optional() }),
   ),
+  /** The directory of each partition that compaction has moved away from its own. */
+  standIns: z.record(z.string(), z.string()).optional(),
   /** The generation whose changes a changelog takes, once it is not the one that the table was made for. */
   written: z.object({ generation: z.int(), key: z.array(z.string()) }).optional(),
   /** The view shows the changes that were written after revision `after`, and with `until` not after that one. */

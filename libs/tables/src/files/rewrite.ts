@@ -77,6 +77,7 @@ export async function rewrite(
         [...latest.retired],
         { ...latest.touched },
       ];
+      const standIns = { ...latest.standIns };
       for (const each of rewrites) {
         const { name, directory } = each.partition;
         if (directories.get(name) !== directory) throw overtaken();
@@ -85,8 +86,10 @@ export async function rewrite(
         for (const [staged, file] of each.staged) moves.push([staged, `${successor}/${file}`]);
         retired.push({ partition: name, directory: log.relative(directory), successor });
         touched[name] ??= Date.now();
+        if (tableFiles.isStandIn(log.absolute(successor))) standIns[name] = successor;
+        else delete standIns[name];
       }
-      return { ...latest, retired, touched, steps: { moves, relocations, removals: [] } };
+      return { ...latest, retired, touched, standIns, steps: { moves, relocations, removals: [] } };
     }, attempt);
     const count = (size: (each: Rewrite) => number): number => rewrites.reduce((total, each) => total + size(each), 0);
     const files = { before: count(({ taken }) => taken.size), after: count(({ staged }) => staged.length) };

@@ -72,7 +72,7 @@ export class TableFiles {
   async locate(latest: Manifest, names: readonly string[]): Promise<Map<string, string>> {
     const locations = await this.registered(names);
     for (const [name, location] of locations) {
-      const current = this.successorOf(latest, location);
+      const current = await this.rightDirectory(latest, name, location);
       if (current === location) continue;
       await this.relocate(name, () => this.log.settle());
       locations.set(name, current);
@@ -115,8 +115,18 @@ export class TableFiles {
     return new Map([...found].map(([name, { location }]) => [name, location]));
   }
 
-  private successorOf({ retired }: Manifest, location: string): string {
-    let path = this.log.relative(location);
+  /** Where the partition's rows are. A writer that woke late may have registered any directory that it once had. */
+  private async rightDirectory(
+    { retired, standIns }: Manifest,
+    partition: string,
+    registered: string,
+  ): Promise<string> {
+    const [home, isStandIn] = [this.homeOf(partition), this.isStandIn(registered)];
+    const away = standIns?.[partition];
+    if (away !== undefined && (isStandIn || registered === home)) return this.log.absolute(away);
+    let path = this.log.relative(registered);
+    const isRetired = retired.some(({ directory }) => directory === path);
+    if (isStandIn && !isRetired && !(await this.context.files.status(registered))) path = this.log.relative(home);
     // A directory is retired before its successor is.
     for (const { directory, successor } of retired) if (directory === path) path = successor;
     return this.log.absolute(path);
@@ -128,7 +138,7 @@ export class TableFiles {
     for (;;) {
       const manifest = await latest();
       const registered = (await this.registered([partition])).get(partition);
-      const location = registered && this.successorOf(manifest, registered);
+      const location = registered && (await this.rightDirectory(manifest, partition, registered));
       if (!location || location === registered) return;
       if ((await this.log.read()).state.revision !== manifest.state.revision) continue;
       await (partition === ''

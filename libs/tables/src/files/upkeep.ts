@@ -59,7 +59,10 @@ async function compactDue(context: FileContext, target: FileTarget, stop: AbortS
     const left = Object.entries(manifest.touched).filter(
       ([name, time]) => !finished.has(name) || time !== touched[name],
     );
-    return { ...manifest, touched: Object.fromEntries(left) };
+    const stillTouched = Object.fromEntries(left);
+    // Such as one that was dropped while it was away.
+    const standIns = Object.entries(manifest.standIns ?? {}).filter(([name]) => name in stillTouched);
+    return { ...manifest, touched: stillTouched, standIns: Object.fromEntries(standIns) };
   });
 }
 
