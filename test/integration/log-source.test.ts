@@ -110,3 +110,31 @@ test("someone else's topic, subject or checkpoint is left alone", async () => {
   await checkpoint.run();
   await expect(checkpoint.run({ paths: topic.file })).rejects.toMatchObject({ code: 'wrong-origin' });
 });
+
+test('a source whose checkpoint was deleted stops, where it would send every line again', async () => {
+  const { name, file, cluster, run } = open();
+  appendFileSync(file, 'one\n');
+  await run();
+  const checkpoints = checkpointTopic('source', name);
+  const lanes = [...(await cluster.readCompacted(checkpoints)).keys()];
+  await cluster.send(
+    checkpoints,
+    lanes.map((lane) => ({ key: Buffer.from(lane), value: null })),
+  );
+  await expect(run()).rejects.toMatchObject({ code: 'checkpoint-lost' });
+});
+
+test('a source whose clock is ahead of what Kafka takes waits until it is right', async () => {
+  const { name, file, run } = open();
+  appendFileSync(file, 'one\n');
+  const { now } = Date;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 86_400_000);
+  const refusals = [];
+  await run({}, (sink) => {
+    const commit = sink.commit.bind(sink);
+    sink.commit = (advances) =>
+      commit(advances).catch((error) => (refusals.push(error.remedy), clock.mockRestore(), Promise.reject(error)));
+  });
+  expect(refusals).toEqual([expect.stringContaining('clock')]);
+  expect((await readLogTopic(name)).map(({ value }) => value.line)).toEqual(['one']);
+});

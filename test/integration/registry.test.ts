@@ -131,6 +131,13 @@ describe('the catalog', () => {
     expect(await registry.versions(`${topic}-key`)).toEqual([]);
   });
 
+  test('refuses to start a table afresh in a topic that has its records', async () => {
+    const { topic, table } = newTable();
+    await catalog.publish(table(), undefined);
+    await cluster.send(topic, [{ key: null, value: Buffer.from('a row') }]);
+    await expect(catalog.publish(table(), undefined)).rejects.toMatchObject({ code: 'checkpoint-lost' });
+  });
+
   test('starts a new generation when its schemas were deleted', async () => {
     const { topic, table } = newTable();
     const first = await catalog.publish(table(), undefined);

@@ -25,6 +25,8 @@ export interface PublishedLog {
 export interface LogCatalog {
   /** Makes the source's topic. A topic or subject of someone else's is `wrong-owner`. */
   claimLog(source: string): Promise<unknown>;
+  /** For a source with no checkpoint. A topic that has had its records is `checkpoint-lost`. */
+  requireFirstStart(source: string): Promise<void>;
   /** Also registers the schema and sends a notice, as far as each is needed. It may be repeated. */
   publishLog(source: string, columns: readonly NamedField[]): Promise<PublishedLog>;
 }

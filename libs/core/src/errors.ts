@@ -17,6 +17,8 @@ export const ERROR_ACTIONS = {
   fenced: 'exit',
   /** A checkpoint belongs to another server. */
   'wrong-origin': 'exit',
+  /** A source's topic has records, and its checkpoint is gone. */
+  'checkpoint-lost': 'exit',
   /** A stored value is damaged, or was written by a later release. */
   'unknown-format': 'exit',
   /** No connection, a broken one, or no answer in time. */

@@ -1,4 +1,5 @@
 import {
+  checkpointTopic,
   describeRecords,
   keySchemaText,
   keySubject,
@@ -12,6 +13,7 @@ import {
   noticeFormat,
   type PublishedLog,
   type PublishedTable,
+  readLists,
   type RecordSchema,
   type SchemaNotice,
   type SourceTable,
@@ -41,6 +43,7 @@ export class KafkaTableCatalog implements TableCatalog, LogCatalog {
     const topic = tableTopic(table.source, table.database, table.table);
     const registered = (await registry.versions(valueSubject(topic))).map((version) => ours(version, table, topic));
     if (registered.length === 0) await this.refuseIfUsed(topic);
+    else if (!previous) await this.requireFirstStart(table.source, topic);
     const { id: topicId, partitions } = await topics.ensure(topic, 'data');
 
     const before = registered.find(({ id }) => id === previous?.valueSchemaId);
@@ -88,6 +91,27 @@ export class KafkaTableCatalog implements TableCatalog, LogCatalog {
     const before = versions.slice(-1).flatMap(({ schema }) => describeRecords(schema).columns);
     await this.announce({ topic: source, schemaId, generation: 1, breaksReaders: !keepsAll(columns, before) });
     return { schemaId, partitions };
+  }
+
+  /** Records and checkpoint are committed together, so one without the other means that the checkpoint was deleted. */
+  async requireFirstStart(source: string, topic = source): Promise<void> {
+    if (!(await this.hasHadRecords(topic))) return;
+    throw new MillraceError(
+      'checkpoint-lost',
+      `Source ${source} has written to topic ${topic}, but ${checkpointTopic('source', source)} no longer says up to where.`,
+      'Going on would repeat or skip records. To start afresh, delete the topics of this source, or give it another name.',
+    );
+  }
+
+  /** Those of a run that was killed before its first commit do not count. */
+  private async hasHadRecords(topic: string): Promise<boolean> {
+    const info = await this.topics.describe(topic);
+    if (!info) return false;
+    const bounds = await this.topics.bounds(info);
+    if (bounds.some(({ start }) => start > 0)) return true;
+    const [from, until] = [new Map(bounds.map((_, partition) => [partition, 0])), bounds.map(({ stable }) => stable)];
+    for await (const { lists } of readLists(this.topics, info, from, until)) if (lists.length > 0) return true;
+    return false;
   }
 
   /** An empty topic may have been made for us, by hand or by a run that was then killed. */

@@ -59,7 +59,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
     positions: Positions<LogPosition>,
     signal: AbortSignal,
   ): AsyncGenerator<readonly Batch<LogPosition, LogContent>[], ReadEnd, void> {
-    const { name, config, once, logger, board } = this.settings;
+    const { name, config, catalog, once, logger, board } = this.settings;
     const from = positions.get(SOURCE_LANE);
     const first = { kind: 'source', since: Date.now(), trial: { records: 0, bad: 0 }, deadLetters: 0 } as const;
     const mark: SourceMark = { ...(from?.kind === 'source' ? from : first), roots: this.roots };
@@ -67,6 +67,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
       { ...config, reusesMemory: true, maxRecordBytes: await this.recordLimit() },
       mark.columns,
     );
+    if (!from) await catalog.requireFirstStart(name);
     yield [{ lane: SOURCE_LANE, from, to: mark }];
     const publisher = new Publisher(reader, mark, { ...this.settings, ...config });
     const follower = new Follower(positions, publisher, { config, since: mark.since, once, logger });
