@@ -33,7 +33,7 @@ export async function survivesFaults(count, kinds, options = {}) {
 }
 
 function report({ mysql, log, junk, exits, history }, { struck, missed }) {
-  const total = Object.values(struck).reduce((sum, count) => sum + count, 0);
+  const total = Object.values<number>(struck).reduce((sum, count) => sum + count, 0);
   const changes = history.lines.filter((line) => line.includes(' DDL: ')).length;
   const reasons = exits.map(({ name, message }) => `${name}: ${message.slice(0, 100).replaceAll(/\d{4,}/g, 'N')}`);
   return [

@@ -6,6 +6,8 @@ import { INSTANCES } from './rig/rig.js';
 import { until } from './rig/until.js';
 
 const MOST_TRIES = 8;
+/** How long a fault waits for its moment. Each further try waits this much longer. */
+const PATIENCE_MS = 5000;
 
 export function kindsMatching(globs, exceptGlobs = []) {
   const unknown = [...globs, ...exceptGlobs].find((glob) => !KINDS.some(({ name }) => matchesAny([glob], name)));
@@ -21,9 +23,9 @@ export class Nemesis {
   random = new Random(4);
   dealt = 0;
 
-  /** `longestMs` bounds freezes and stalls. */
-  constructor(rig, kinds, { atOnce = 4, longestMs = Infinity } = {}) {
-    Object.assign(this, { rig, kinds, atOnce, longestMs });
+  /** `longestMs` bounds freezes and stalls. With `countsMisses`, a fault is tried only once. */
+  constructor(rig, kinds, { atOnce = 4, longestMs = Infinity, countsMisses = false } = {}) {
+    Object.assign(this, { rig, kinds, atOnce, longestMs, countsMisses });
     // The first deck has each kind once, so that a short run leaves none out.
     this.deck = [...kinds];
   }
@@ -55,7 +57,7 @@ export class Nemesis {
       const [fault] = waiting.splice(index, 1);
       const done = this.attempt(fault).then((hasStruck) => {
         striking.delete(fault.victim);
-        if (hasStruck) return;
+        if (hasStruck || this.countsMisses) return;
         this.missed++;
         waiting.push(this.again(fault));
       });
@@ -68,14 +70,14 @@ export class Nemesis {
     throw new Error(`Fault ${fault.number}, ${fault.kind.name}, missed ${MOST_TRIES} times. Is the pipeline stuck?`);
   }
 
-  async attempt({ kind, number, random, victim }) {
+  async attempt({ kind, number, tries, random, victim }) {
     const { rig, longestMs } = this;
     const instance = rig.instances[victim];
     const note = (text) => rig.history.note(`#${number} ${kind.name}${instance ? ` on ${victim}` : ''} ${text}`);
     if (instance && !(await until(() => instance.isStarted, 120_000))) return false;
     note('begins');
     const what = await kind
-      .strike({ rig, instance, random, longestMs })
+      .strike({ rig, instance, random, longestMs, patienceMs: PATIENCE_MS * (tries + 1) })
       // Kafka's admin client may meet another fault.
       .catch((error) => (error.name?.startsWith('KafkaJS') ? note(messageOf(error)) : Promise.reject(error)));
     note(what ? `struck: ${what}` : 'missed');

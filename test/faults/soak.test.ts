@@ -8,7 +8,7 @@ import { Rig } from './rig/rig.js';
 import { STACK_SERVERS } from './rig/servers.js';
 
 const MINUTES = Number(process.env.MILLRACE_SOAK_MINUTES ?? 30);
-const SAMPLES = 90;
+const SAMPLES = Math.max(10, MINUTES * 3);
 
 /** By how much each measure may rise, and still count as flat. */
 const SLACK = { 'heap MB': 3, 'resident MB': 30, handles: 12, descriptors: 12, transactions: 2, files: 100 };
@@ -49,7 +49,7 @@ async function sample(rig) {
 }
 
 test(`memory, handles, open transactions and file counts stay flat for ${MINUTES} minutes`, async () => {
-  const rig = await Rig.start(STACK_SERVERS, { drift: false });
+  const rig = await Rig.start(STACK_SERVERS, { drift: false, compactAfter: 40 });
   rig.startWork();
   const series = new Map();
   const started = performance.now();

@@ -6,7 +6,9 @@ const ROOT = join(import.meta.dirname, '../..');
 
 /** The edits that take each safeguard out: a built file, a text in it, and what replaces that. */
 export const SAFEGUARDS = {
-  "the sinks' compare-and-set": [['tables/dist/ingest/table-sink.js', '!isDeepStrictEqual(lanes[lane], from)', 'false']],
+  "the sinks' compare-and-set": [
+    ['tables/dist/ingest/table-sink.js', '!isDeepStrictEqual(lanes[lane], from)', 'false'],
+  ],
   'one transaction for records and checkpoint': [
     [
       'kafka/dist/sink.js',
@@ -25,13 +27,11 @@ export const SAFEGUARDS = {
     ],
   ],
   'passing over aborted records': [['kafka/dist/batch-reader.js', 'abortingProducers.add(next.producerId);', '']],
-  'a recovery after a commit in doubt': [
-    [
-      'pipeline/dist/commit-loop.js',
-      'await this.options.sink.commit(this.advances);',
-      'await this.options.sink.commit(this.advances).catch(() => {});',
-    ],
-    ['tables/dist/ingest/table-sink.js', '!isDeepStrictEqual(lanes[lane], from)', 'false'],
+  "the lock on a table's state": [
+    ['tables/dist/state-homes/parameter-home.js', "await transaction.lock(name, 'exclusive', LOCK_TIMEOUT_MS);", ''],
+  ],
+  'a manifest made only if it is absent': [
+    ['storage/dist/directory-store.js', 'await this.rename(draft, path);', 'await this.replace(draft, path);'],
   ],
   "finishing a dead writer's manifest": [
     ['tables/dist/files/manifest-log.js', 'steps.moves.filter(([name]) => staged.has(name))', '[]'],

@@ -1,20 +1,20 @@
 import { pause } from '@millrace/core';
-import { CHECKPOINT, HIVE_COMMIT, KAFKA_COMMIT, MANIFEST_COMMIT, STEP_PATIENCE_MS } from './steps.js';
+import { CHECKPOINT, HIVE_COMMIT, KAFKA_COMMIT, MANIFEST_COMMIT } from './steps.js';
 
-async function loseReply(commit, { instance: { network } }) {
-  const request = await network.hold(commit, STEP_PATIENCE_MS);
+async function loseReply(commit, { instance: { network }, patienceMs }) {
+  const request = await network.hold(commit, patienceMs);
   const answered = await request?.apply();
   request?.cut();
   return answered && 'the server answered';
 }
 
 /** The client loses its connection, and the request arrives in the middle of its next commit, at `next`. */
-async function arriveLate(commit, next, { instance: { network }, random }) {
-  const request = await network.hold(commit, STEP_PATIENCE_MS);
+async function arriveLate(commit, next, { instance: { network }, random, patienceMs }) {
+  const request = await network.hold(commit, patienceMs);
   if (!request) return undefined;
   request.hangUp();
   const soon = random.oneIn(3);
-  const following = await (soon ? pause(random.int(0, 300)) : network.hold(next, STEP_PATIENCE_MS));
+  const following = await (soon ? pause(random.int(0, 300)) : network.hold(next, patienceMs));
   // Lets the rest of that commit's requests get there first.
   if (following) await pause(100);
   const answered = await request.apply();

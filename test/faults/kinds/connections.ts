@@ -2,7 +2,6 @@ import { pause } from '@millrace/core';
 import { SERVERS } from '../rig/network.js';
 import { INSTANCES } from '../rig/rig.js';
 import { until } from '../rig/until.js';
-import { STEP_PATIENCE_MS } from './steps.js';
 
 const SINK = ['kafka', 'metastore', 'namenode', 'datanode'];
 /** The servers that each service talks to all the time. */
@@ -26,7 +25,7 @@ function grows(proxies, count, patienceMs) {
 const onOneLink = (strike) => async (fault) => {
   const server = fault.random.pick(PEERS[fault.instance.service]);
   const proxies = fault.instance.network.proxies[server];
-  const what = (await grows(proxies, 'pieces', STEP_PATIENCE_MS)) && (await strike(proxies, fault));
+  const what = (await grows(proxies, 'pieces', fault.patienceMs)) && (await strike(proxies, fault));
   return what && `${server}, ${what}`;
 };
 
@@ -55,12 +54,12 @@ async function stall(proxies, { random, longestMs }) {
 }
 
 /** For every process at once. It lasts for two seconds after the first has tried to connect. */
-async function outage(server, { rig }) {
+async function outage(server, { rig, patienceMs }) {
   const proxies = Object.values(rig.instances).flatMap(({ network }) => network.proxies[server]);
   const before = total(proxies, 'accepted');
   for (const proxy of proxies) proxy.outages++;
   cut(proxies);
-  if (await grows(proxies, 'accepted', STEP_PATIENCE_MS)) await pause(2000);
+  if (await grows(proxies, 'accepted', patienceMs)) await pause(2000);
   for (const proxy of proxies) proxy.outages--;
   const refused = total(proxies, 'accepted') - before;
   return refused > 0 && `${refused} connections refused`;

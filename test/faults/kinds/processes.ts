@@ -7,8 +7,9 @@ import { atSomeStep } from './steps.js';
 const SERVICES = Object.keys(INSTANCES);
 const MINUTE = 60_000;
 
-async function end(signal, { instance, random }) {
-  const { request, moment } = await atSomeStep(instance, random);
+async function end(signal, fault) {
+  const { instance } = fault;
+  const { request, moment } = await atSomeStep(fault);
   const ended = instance.end(signal);
   if (signal === 'SIGKILL') request?.cut();
   else request?.pass();
@@ -19,9 +20,10 @@ async function end(signal, { instance, random }) {
 }
 
 /** Some outlast the group's session of 10 s, and a few the 30 s after which others abort a Hive transaction. */
-async function freeze({ instance, random, longestMs }) {
+async function freeze(fault) {
+  const { instance, random, longestMs } = fault;
   const ms = Math.min(longestMs, random.pick([1000, 1000, 2000, 2000, 3000, 4000, 12_000, 12_000, 12_000, 33_000]));
-  const { request, moment } = await atSomeStep(instance, random);
+  const { request, moment } = await atSomeStep(fault);
   const frozen = await instance.freeze();
   await pause(ms);
   request?.pass();
@@ -30,15 +32,16 @@ async function freeze({ instance, random, longestMs }) {
 }
 
 /** The second starts while the first is in a commit. It has struck once one of them has left, and said why. */
-async function twoCopies({ rig, instance, random }) {
-  const { request, moment } = await atSomeStep(instance, random);
+async function twoCopies(fault) {
+  const { rig, instance, random, patienceMs } = fault;
+  const { request, moment } = await atSomeStep(fault);
   const seen = instance.exits.length;
   const copy = await Instance.start(rig, instance.service, `${instance.name}-copy`);
-  await until(() => copy.isStarted, 20_000);
+  await until(() => copy.isStarted, 90_000);
   await pause(random.int(0, 1000));
   request?.pass();
   const exits = () => [...instance.exits.slice(seen), ...copy.exits];
-  const fenced = await until(() => exits().some(({ message }) => message.includes('took over')), 10_000);
+  const fenced = await until(() => exits().some(({ message }) => message.includes('took over')), 4 * patienceMs);
   await copy.close();
   instance.exits.push(...copy.exits);
   return fenced && moment;

@@ -1,9 +1,6 @@
 /** The steps of each service's work, known by the requests that its proxies see. */
 import { STEPS as FILE_STEPS } from '../../support/hdfs-trap.js';
 
-/** How long a fault waits for its step. */
-export const STEP_PATIENCE_MS = 6000;
-
 const kafka = (name, apiKey, marker = '') => ({
   name,
   server: 'kafka',
@@ -52,9 +49,9 @@ export const STEPS = {
  * Stops an instance's work just before or just after the server does one of its steps. Gives the request to let go
  * of, and words for the moment. If the step does not come, any moment will do.
  */
-export async function atSomeStep({ service, network }, random) {
+export async function atSomeStep({ instance: { service, network }, random, patienceMs }) {
   const [step, after] = [random.pick(STEPS[service]), random.oneIn(2)];
-  const request = await network.hold(step, STEP_PATIENCE_MS / 2);
+  const request = await network.hold(step, patienceMs / 2);
   if (!request) return { moment: 'between steps' };
   if (after) await request.apply();
   return { request, moment: `${after ? 'after' : 'before'} ${step.name}` };

@@ -65,12 +65,14 @@ export async function audit(rig, { patienceMs = 240_000, only } = {}) {
     await until(isSettled, started + patienceMs - performance.now(), 1000);
     if (findings.length > 0) return summary(name, findings);
   }
-  rig.history.note(`Every table is right, ${((performance.now() - started) / 1000).toFixed(0)} s after the last write.`);
+  rig.history.note(
+    `Every table is right, ${((performance.now() - started) / 1000).toFixed(0)} s after the last write.`,
+  );
   return [];
 }
 
 function summary(table, findings) {
-  return [...new Set(findings.map(({ kind }) => kind))].map((kind) => {
+  return [...new Set<string>(findings.map(({ kind }) => kind))].map((kind) => {
     const ids = findings.filter((finding) => finding.kind === kind).map(({ id }) => id);
     return `${table}: ${ids.length} ${kind}, such as ${ids.slice(0, 4).join('; ')}`;
   });

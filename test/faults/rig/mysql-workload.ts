@@ -5,6 +5,8 @@ import { Random } from '../../support/random-tables.js';
 import { Ledger } from './ledger.js';
 
 const FIRST_ROWS = 2000;
+/** A shutdown, a deadlock with DDL, and a statement that a shutdown interrupted. */
+const PASSING_STATES = ['08S01', '40001', '70100'];
 export const LEDGER_COLUMNS = ['site', 'big', 'amount', 'note', 'at'];
 
 /** Each write has a `v` of its own, and its other values follow from that. Hive prints them the same way. */
@@ -71,7 +73,7 @@ export class MysqlWorkload {
         await sql("SET sql_mode = ''");
         for (; !stop.aborted; await pause(intervalMs, stop)) await step(sql);
       } catch (error) {
-        if (error.sqlState && error.sqlState !== '08S01') throw error;
+        if (error.sqlState && !PASSING_STATES.includes(error.sqlState)) throw error;
         await pause(500, stop);
       } finally {
         mysql?.destroy();

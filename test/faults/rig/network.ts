@@ -25,7 +25,8 @@ export class Network {
       datanode: [DATANODE_PORT],
     };
     const proxies = {};
-    for (const server of SERVERS) proxies[server] = await Promise.all(ports[server].map((port) => TcpProxy.start(port)));
+    for (const server of SERVERS)
+      proxies[server] = await Promise.all(ports[server].map((port) => TcpProxy.start(port)));
     const swaps = ports.kafka.map((port, index) => [port, proxies.kafka[index].port].map(brokerBytes));
     for (const proxy of proxies.kafka) {
       proxy.rewriteReply = (reply) => {

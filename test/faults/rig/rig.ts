@@ -20,7 +20,8 @@ export const INSTANCES = {
 
 /** The exits that the docs promise: a server that is away at the start, and a source that another copy replaced. */
 const isPromised = ({ status, hadStarted, message }) =>
-  status === 1 && (hadStarted ? /Another process took over/ : /[Cc]annot (be )?reach|Kafka refused|shutdown/).test(message);
+  status === 1 &&
+  (hadStarted ? /Another process took over/ : /[Cc]annot (be )?reach|Kafka refused|shutdown/).test(message);
 
 /**
  * The whole pipeline under a workload. A MySQL source and a log source feed four sinks: for each kind of sink, one of
@@ -32,8 +33,8 @@ export class Rig {
   instances = {};
   working = undefined;
 
-  /** `lacking` names a safeguard to take out of the build. */
-  static async start(servers, { drift = true, lacking } = {}) {
+  /** By default the first copy is slow enough for faults to strike it. `lacking` names a safeguard to take out. */
+  static async start(servers, { drift = true, copyRate = 80, compactAfter, lacking } = {}) {
     const rig = Object.assign(new Rig(), { servers });
     const s = (rig.s = await Scenario.open({ mysqlUrl: servers.mysqlUrl }));
     if (lacking) s.cli = without(lacking, s.directory);
@@ -45,7 +46,7 @@ export class Rig {
     rig.log = new LogWorkload(s);
     rig.junk = new JunkWorkload(rig.kafka, rig.logTopic);
     onTestFinished(({ task }) => rig.close(task.result?.state === 'fail'));
-    rig.configure();
+    rig.configure(copyRate, compactAfter);
     await rig.mysql.create();
     for (const [service, names] of Object.entries(INSTANCES))
       for (const name of names) rig.instances[name] = await Instance.start(rig, service, name);
@@ -54,10 +55,10 @@ export class Rig {
     return rig;
   }
 
-  configure() {
+  configure(copyRate, compactAfter) {
     const { s, logTopic } = this;
     const events = { topics: [s.topicOf('t'), logTopic], mode: 'append' };
-    const acid = { commitInterval: '1s' };
+    const acid = { commitInterval: '1s', compactAfter };
     const files = { close: { age: '1500ms' }, compaction: { files: 6, every: '10s', grace: '20s' } };
     s.configure({
       kafka: { brokers: this.servers.brokers, topics: { partitions: 3 } },
@@ -66,8 +67,7 @@ export class Rig {
           type: 'mysql',
           url: s.mysqlUrl,
           tables: this.mirrored.map((table) => `${s.name}.${table}`),
-          // Slow enough for faults to strike during the first copy.
-          snapshot: { chunkRows: 40, maxRowsPerSecond: 80 },
+          snapshot: { chunkRows: 40, maxRowsPerSecond: copyRate },
         },
         [logTopic]: { type: 'log', paths: [`${this.log.path}*`], format: 'json' },
       },

@@ -1,0 +1,46 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { SAFEGUARDS } from '../support/patched-build.js';
+import { kindsMatching, Nemesis } from './nemesis.js';
+import { audit } from './rig/audit.js';
+import { Rig } from './rig/rig.js';
+import { startOwnServers } from './rig/servers.js';
+
+const MOST_ROUNDS = 8;
+const FAULTS_PER_ROUND = 6;
+
+const ACID = ['t_events', 'log_events'];
+const FILES = ['t_file_events', 'log_file_events'];
+
+/** The faults that each safeguard is there for, the tables to read, and what must then be found in them. */
+const TRIALS = {
+  "the sinks' compare-and-set": [['freeze-acid-ingester', 'freeze-hdfs-sink'], [...ACID, ...FILES], /doubled/],
+  "the lock on a table's state": [['delay-connections', 'freeze-acid-ingester'], ACID, /doubled/],
+  "the key index's catch-up": [['lost-reply-hive', 'terminate'], ['t'], /only in Hive/],
+  'a manifest made only if it is absent': [['freeze-hdfs-sink', 'late-commit-manifest'], FILES, /doubled|lost/],
+  "finishing a dead writer's manifest": [['lost-reply-manifest'], FILES, /lost/],
+  'one transaction for records and checkpoint': [['lost-reply-kafka'], ACID, /doubled/],
+  'a new epoch after a commit in doubt': [['late-commit-kafka'], ACID, /doubled/],
+  'the fence against a second source': [['two-*-sources'], ACID, /doubled/],
+  'passing over aborted records': [['kill-*-source'], ACID, /doubled/],
+};
+
+let servers;
+beforeAll(async () => void (servers = await startOwnServers()));
+afterAll(() => servers?.remove());
+
+test.each(Object.keys(SAFEGUARDS))('without %s, the audit fails', async (lacking) => {
+  const [kinds, only, expected] = TRIALS[lacking];
+  const rig = await Rig.start(servers, { drift: false, copyRate: 2000, lacking });
+  const nemesis = new Nemesis(rig, kindsMatching(kinds), { longestMs: 12_000, countsMisses: true });
+  let findings = [];
+  for (let round = 0; round < MOST_ROUNDS && findings.length === 0; round++) {
+    rig.startWork();
+    await nemesis.strike(FAULTS_PER_ROUND);
+    await rig.stopWork();
+    // So that what is missing is lost, and not merely late.
+    await rig.s.millrace('run', '--once', 'acid-ingester', 'hdfs-sink');
+    findings = await audit(rig, { only, patienceMs: 45_000 });
+  }
+  console.log(`Without ${lacking}, after ${nemesis.dealt} faults:\n${findings.join('\n').slice(0, 300)}`);
+  expect(findings.join('\n')).toMatch(expected);
+});
