@@ -27,13 +27,13 @@ test('plain records land once, mixed schema versions share a file, and bad ones 
   expect(letters[0].value).toBe('{"n":1}');
 });
 
-test('a topic of mostly bad records is parked, and no other', async () => {
+test('a topic of mostly bad records is parked, and no other, and what expires meanwhile is not passed over', async () => {
   const s = await Scenario.open({ sources: {} });
   for (const [name, bad] of [
     ['good', 0],
     ['bad', 900],
   ]) {
-    const topic = `${s.name}.${name}`;
+    const topic = s.topicOf(name);
     await createTopic(topic);
     const encode = await registered(`${topic}-value`, record({ n: 'int' }));
     await produce(
@@ -45,7 +45,12 @@ test('a topic of mostly bad records is parked, and no other', async () => {
     code: 1,
     stderr: expect.stringContaining('900 of the first 1000 records'),
   });
-  expect([await s.count(`${s.name}_good`), await s.count(`${s.name}_bad`)]).toEqual([1000, 0]);
+  expect([await s.count(`${s.name}_${s.name}_good`), await s.count(`${s.name}_${s.name}_bad`)]).toEqual([1000, 0]);
+  await s.expire('bad');
+  expect(await s.millrace('run', '--once', 'acid-ingester')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('are gone from topic'),
+  });
 });
 
 test('a value that Hive cannot hold is NULL, counted, and sent as a notice', async () => {

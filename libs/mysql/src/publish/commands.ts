@@ -26,6 +26,10 @@ export class CommandReader {
     const topic = await topics.ensure(commandTopic(source), 'control');
     const [{ start, stable }] = await topics.bounds(topic);
     const offset = !stored ? stable : stored.topicId === topic.id ? Math.max(start, stored.offset) : start;
+    if (stored?.topicId === topic.id && stored.offset < start) {
+      const remedy = '`millrace status` shows any mirror that waits for a copy, and `millrace resnapshot` asks again.';
+      logger.warn({ code: 'records-lost', remedy }, `Commands expired from topic ${topic.name} before they were read.`);
+    }
     return new CommandReader(topics, topic, offset, stable, logger);
   }
 

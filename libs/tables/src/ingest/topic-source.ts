@@ -1,5 +1,6 @@
 import type { Fetched } from '@millrace/contracts';
 import {
+  actionFor,
   type Batch,
   hasCode,
   MillraceError,
@@ -13,7 +14,7 @@ import type { MemoryBudget } from '@millrace/pipeline';
 import { fullName } from '../routes.js';
 import type { LanePosition } from '../state.js';
 import { askForCopy, canBeCopied } from './copy-request.js';
-import { RecordSorter, type Sorted, type Stop } from './record-sorter.js';
+import { RecordSorter, Sorted, type Stop } from './record-sorter.js';
 import type { TableSink } from './table-sink.js';
 import type { TopicContext, TableTarget } from './target.js';
 import { Trial } from './trial.js';
@@ -54,11 +55,10 @@ export class TopicSource implements Source<LanePosition, Sorted> {
     positions: Positions<LanePosition>,
     signal: AbortSignal,
   ): AsyncGenerator<Batch<LanePosition, Sorted>[], ReadEnd, void> {
-    const { topics, topic } = this.context;
-    const { sink, partitions, until, takeNews } = this.options;
+    const { topics, topic, logger } = this.context;
+    const { sink, partitions } = this.options;
     const { target } = sink;
     const sorter = new RecordSorter(this.context, target);
-    const trial = new Trial(target);
     const lanes = new Map(positions);
     const starts = target.state.starts ?? (await topics.bounds(topic)).map(({ start }) => start);
     /** Of the partitions that are not at a barrier. */
@@ -67,12 +67,39 @@ export class TopicSource implements Source<LanePosition, Sorted> {
       const lane = lanes.get(String(partition));
       if (!lane?.waiting) offsets.set(partition, lane?.offset ?? starts[partition] ?? 0);
     }
-    if (!target.state.starts && starts.some((start) => start > 0) && canBeCopied(target)) {
+    const startsLate = !target.state.starts && starts.some((start) => start > 0);
+    if (startsLate && canBeCopied(target)) {
       await askForCopy(this.context);
       yield [...offsets].map(([partition, offset]) =>
         advance(lanes, partition, { offset }, Object.assign(sorter.take(partition), { stale: 'records-missing' })),
       );
+    } else if (startsLate) {
+      logger.warn(
+        { topic: topic.name, starts },
+        `${fullName(target.name)} begins without its topic's expired records.`,
+      );
     }
+    try {
+      return yield* this.follow(lanes, offsets, sorter, signal);
+    } catch (error) {
+      // With no stored offset, a table would leave its park at whatever retention has left by then.
+      if (!target.state.starts && actionFor(error) === 'park') {
+        const unread = [...offsets].filter(([partition]) => !lanes.has(String(partition)));
+        yield unread.map(([partition, offset]) => advance(lanes, partition, { offset }, new Sorted()));
+      }
+      throw error;
+    }
+  }
+
+  private async *follow(
+    lanes: Lanes,
+    offsets: Map<number, number>,
+    sorter: RecordSorter,
+    signal: AbortSignal,
+  ): AsyncGenerator<Batch<LanePosition, Sorted>[], ReadEnd, void> {
+    const { sink, partitions, until, takeNews } = this.options;
+    const { target } = sink;
+    const trial = new Trial(target);
     this.flow = 'backlog';
     const begun = performance.now();
     let lookedAt = begun;
