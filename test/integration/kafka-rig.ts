@@ -38,7 +38,13 @@ afterAll(async () => {
 });
 
 export function newCluster(topics = {}, { dial, addresses = brokers } = {}) {
-  const settings = { partitions: 1, retention: 3_600_000, maxRecordBytes: 2 ** 24, ...topics };
+  const settings = {
+    partitions: 1,
+    retention: 3_600_000,
+    deadLetterRetention: 3_600_000,
+    maxRecordBytes: 2 ** 24,
+    ...topics,
+  };
   return closedAtEnd(new KafkaCluster({ brokers: addresses, topics: settings }, logger, dial));
 }
 

@@ -37,7 +37,7 @@ test('a short config gets every default', () => {
   expect(parse(SAMPLE)).toMatchObject({
     kafka: {
       brokers: ['127.0.0.1:9092'],
-      topics: { partitions: 1, retention: 604_800_000, maxRecordBytes: 16_777_216 },
+      topics: { partitions: 1, retention: 604_800_000, deadLetterRetention: 2_592_000_000, maxRecordBytes: 16_777_216 },
     },
     registry: { url: 'http://127.0.0.1:8081/apis' },
     hive: { metastore: [{ host: 'meta', port: 9083 }], server: { host: '::1', port: 10_000, database: 'sales' } },

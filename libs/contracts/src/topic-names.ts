@@ -18,6 +18,8 @@ export const scheduleTopic = (source: string): string => `millrace.schedule.${so
 export const commandTopic = (source: string): string => `millrace.commands.${source}`;
 export const deadLetterTopic = (name: string): string => `${name}.dead-letters`;
 
+export const transactionalIdOf = (role: 'source' | 'sink', name: string): string => `millrace.${role}.${name}`;
+
 export const keySubject = (topic: string): string => `${topic}-key`;
 export const valueSubject = (topic: string): string => `${topic}-value`;
 

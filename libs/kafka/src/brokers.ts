@@ -3,8 +3,9 @@ import type { Address } from '@millrace/config';
 import { hasCode, type Logger, pause } from '@millrace/core';
 import type { Message } from './driver.js';
 import { check, errorName, passingFault, topicGone, unreachable } from './faults.js';
-import { addressText, type Dial, Link } from './link.js';
+import { addressText, Link } from './link.js';
 import { type Metadata, metadataMessage, type TopicMetadata } from './messages.js';
+import type { Access } from './security/access.js';
 import { stock } from './stock-messages.js';
 
 /** Elections and new topics settle within this. */
@@ -22,13 +23,14 @@ export class Brokers {
   private readonly closing = new AbortController();
   private readonly links = new Map<string, Map<string, Link>>();
   private readonly routes = new Map<string, Promise<TopicMetadata | undefined>>();
-  private advertised: readonly Address[] = [];
+  /** Those that were up at the last look. */
+  advertised: readonly Address[] = [];
   /** The broker that last answered a question that any could. */
   private favourite: Address | undefined;
 
   constructor(
     private readonly bootstrap: readonly Address[],
-    private readonly dial: Dial,
+    private readonly access: Access,
     private readonly logger: Logger,
   ) {
     setMaxListeners(0, this.closing.signal);
@@ -41,8 +43,8 @@ export class Brokers {
     const links = this.links.get(channel) ?? new Map<string, Link>();
     let link = links.get(key);
     if (!link || link.failure) {
-      this.logger.debug({ broker: key, channel, after: link?.failure }, 'Connecting to Kafka');
-      link = new Link(address, this.dial);
+      this.logger.debug({ broker: key, channel, after: link?.failure?.message }, 'Connecting to Kafka');
+      link = new Link(address, this.access);
       this.links.set(channel, links.set(key, link));
     }
     return link.send(message);
@@ -58,7 +60,9 @@ export class Brokers {
       return reply;
     } catch (error) {
       this.favourite = undefined;
-      throw (error as AggregateError).errors[0];
+      // A refusal says more than a broker that is down.
+      const errors: unknown[] = (error as AggregateError).errors;
+      throw errors.find((each) => !hasCode(each, 'unreachable')) ?? errors[0];
     }
   }
 

@@ -9,18 +9,20 @@ import {
   type TopicKind,
   type Topics,
 } from '@millrace/contracts';
-import type { Logger } from '@millrace/core';
+import type { Logger, Problem } from '@millrace/core';
 import { BATCH_OVERHEAD } from './batch-writer.js';
 import { Brokers, leaderOf } from './brokers.js';
 import { CompactedView, SETTLING_MS } from './compacted-view.js';
 import { check, passingFault } from './faults.js';
 import { Fetcher } from './fetcher.js';
 import { offsetsEntry } from './group/membership.js';
-import { addressText, type Dial } from './link.js';
+import { addressText } from './link.js';
 import { groupBy, NOT_A_REPLICA, READ_COMMITTED, READ_UNCOMMITTED, type TopicMetadata } from './messages.js';
 import { Producer } from './producer.js';
+import { accessOf, type Dial } from './security/access.js';
 import { stock } from './stock-messages.js';
-import { checkCleanup, createTopic, topicSettings } from './topic-settings.js';
+import { TopicMaker } from './topic-maker.js';
+import { checkCleanup, SAFE_COPIES, topicSettings, weaknessOf } from './topic-settings.js';
 
 const EARLIEST = -2;
 const LATEST = -1;
@@ -32,15 +34,18 @@ const partitionsOf = (topic: TopicInfo): number[] => Array.from({ length: topic.
 export class KafkaCluster implements Topics {
   /** For this library's other classes. */
   readonly brokers: Brokers;
+  readonly maker: TopicMaker;
   private readonly fetcher: Fetcher;
+  private readonly warnedOf = new Set<string>();
 
   constructor(
     private readonly config: KafkaConfig,
-    logger: Logger,
+    private readonly logger: Logger,
     dial: Dial = ({ host, port }) => connect(port, host),
   ) {
     const bootstrap = config.brokers.map((broker) => broker.split(':')).map(([host, port]) => ({ host, port: +port }));
-    this.brokers = new Brokers(bootstrap, dial, logger);
+    this.brokers = new Brokers(bootstrap, accessOf(config, dial, logger), logger);
+    this.maker = new TopicMaker(this.brokers, config.topics);
     this.fetcher = new Fetcher(this.brokers);
   }
 
@@ -62,7 +67,7 @@ export class KafkaCluster implements Topics {
   async ensure(topic: string, kind: TopicKind): Promise<TopicInfo> {
     const { brokers } = this;
     if (!(await this.describe(topic))) {
-      await brokers.patiently(() => createTopic(brokers, this.config.topics, topic, kind));
+      await brokers.patiently(() => this.maker.create([topic, kind]));
     }
     const info = await brokers.patiently(async () => {
       const found = await brokers.describe(topic);
@@ -70,8 +75,20 @@ export class KafkaCluster implements Topics {
       for (const partition of partitionsOf(found)) leaderOf(found, partition);
       return infoOf(found);
     });
-    checkCleanup(topic, kind, await topicSettings(brokers, topic));
+    const weakness = await this.inspect(topic, kind);
+    if (weakness && !this.warnedOf.has(topic)) {
+      this.warnedOf.add(topic);
+      this.logger.warn({ code: weakness.code, remedy: weakness.remedy }, weakness.message);
+    }
     return info;
+  }
+
+  /** Throws if the topic is sure to drop records that are needed, and returns how it might. */
+  async inspect(topic: string, kind: TopicKind): Promise<Problem | undefined> {
+    const settings = await topicSettings(this.brokers, topic);
+    checkCleanup(topic, kind, settings);
+    const wanted = this.config.topics.replication ?? Math.min(SAFE_COPIES, this.brokers.advertised.length);
+    return weaknessOf(topic, settings, wanted);
   }
 
   bounds(topic: TopicInfo): Promise<PartitionBounds[]> {

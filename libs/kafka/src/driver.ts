@@ -46,6 +46,11 @@ interface ErrorEntry {
   readonly message: string;
 }
 
+interface ScramStep {
+  readonly request: { encode(): Promise<Buffer> };
+  readonly response: { parse(bytes: Buffer): Promise<unknown> };
+}
+
 const require = createRequire(import.meta.url);
 const { version } = require('kafkajs/package.json') as { version: string };
 if (version !== KAFKAJS_VERSION) throw new Error(`Millrace needs kafkajs ${KAFKAJS_VERSION}, and found ${version}.`);
@@ -63,6 +68,10 @@ export const { errorCodes } = require('kafkajs/src/protocol/error') as { errorCo
 export const { MemberMetadata, MemberAssignment } = require('kafkajs/src/consumer/assignerProtocol') as {
   MemberMetadata: MemberCodec<{ topics: string[]; userData: Buffer }>;
   MemberAssignment: MemberCodec<{ assignment: Record<string, readonly number[]> }, null>;
+};
+const { SCRAM, DIGESTS } = require('kafkajs/src/broker/saslAuthenticator/scram') as {
+  SCRAM: new (...options: unknown[]) => { authenticate(): Promise<void> };
+  DIGESTS: Record<string, object>;
 };
 
 const CLIENT_ID = 'millrace';
@@ -84,16 +93,40 @@ export async function stockMessage<Reply>(name: string, version: number, fields:
   return { apiKey: request.apiKey, version, body, read: (payload) => response.decode(payload) as Promise<Reply> };
 }
 
+/** The bytes of the length before each SASL message. */
+export const LENGTH_BYTES = 4;
+
+/** Proves the password, and checks that the broker knows it too. What `step` throws comes out as it is. */
+export async function scram(
+  digest: 'SHA256' | 'SHA512',
+  username: string,
+  password: string,
+  step: (bytes: Buffer) => Promise<Buffer>,
+): Promise<void> {
+  let failure: unknown;
+  const exchange = async ({ request, response }: ScramStep): Promise<unknown> => {
+    const reply = step((await request.encode()).subarray(LENGTH_BYTES));
+    return response.parse(await reply.catch((error: unknown) => Promise.reject((failure = error))));
+  };
+  try {
+    await new SCRAM({ username, password }, '', 0, logger, exchange, DIGESTS[digest]).authenticate();
+  } catch (error) {
+    throw failure ?? error;
+  }
+}
+
 /** One kafkajs connection, over a socket that the caller opens and ends. */
 export class DriverConnection {
   private readonly broker: Broker;
   private readonly connection: Connection;
 
   constructor(host: string, port: number, connectionTimeout: number, open: () => Socket) {
-    const socketFactory = ({ onConnect }: { onConnect: () => void }): Socket =>
-      open()
-        .once('connect', onConnect)
+    const socketFactory = ({ onConnect }: { onConnect: () => void }): Socket => {
+      const socket = open();
+      return socket
+        .once('encrypted' in socket ? 'secureConnect' : 'connect', onConnect)
         .once('close', () => connection.rejectRequests(new Error('the connection was closed')));
+    };
     const settings = { host, port, clientId: CLIENT_ID, connectionTimeout, enforceRequestTimeout: false };
     const connectionPool = new Pool({ ...settings, socketFactory, logger });
     this.broker = new BrokerClient({ connectionPool, logger });

@@ -19,7 +19,9 @@ export const RAISE_SIZE_LIMIT =
 
 const PASSING: Meaning = ['server-fault', "Millrace tries again. If it goes on, look at the brokers' logs."];
 const REFUSED: Meaning = ['request-refused', "Look at the brokers' logs for the reason."];
-const NOT_GRANTED: Meaning = ['missing-grant', "Allow it in Kafka's ACLs."];
+export const GRANT_IT =
+  "Allow it in Kafka's ACLs. `millrace check` names each one that is missing, and docs/privileges.md lists them all.";
+const NOT_GRANTED: Meaning = ['missing-grant', GRANT_IT];
 const TRANSACTION_ENDED: Meaning = ['conflict', 'Millrace goes on from its last checkpoint.'];
 const TOO_LARGE: Meaning = ['limit-exceeded', RAISE_SIZE_LIMIT];
 const BAD_SETTINGS: Meaning = ['bad-config', 'Change kafka.topics to suit the cluster, or create the topic yourself.'];
@@ -101,10 +103,14 @@ export function passingFault(message: string): MillraceError {
   return new MillraceError(PASSING[0], message, PASSING[1]);
 }
 
-export function unreachable(address: string, reason: string): MillraceError {
-  const remedy =
-    'Check that Kafka is running, that kafka.brokers names it, and that it advertises a reachable address.';
-  return new MillraceError('unreachable', `Kafka at ${address} cannot be reached: ${reason}.`, remedy);
+export function unreachable(address: string, reason: string, hint = ''): MillraceError {
+  const remedy = `${hint} Check that Kafka is running, that kafka.brokers names it, and that it advertises a reachable address.`;
+  return new MillraceError('unreachable', `Kafka at ${address} cannot be reached: ${reason}.`, remedy.trimStart());
+}
+
+/** A server's own words may repeat what it was sent. */
+export function withoutSecrets(text: string, secrets: readonly (string | undefined)[]): string {
+  return secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, '***') : rest), text);
 }
 
 export function topicGone(topic: string): MillraceError {

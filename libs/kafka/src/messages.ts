@@ -38,6 +38,10 @@ export interface Leader {
 export interface TopicMetadata extends TopicInfo, Outcome {
   /** By partition. */
   readonly leaders: readonly Leader[];
+  /** Of the first partition, on brokers that are up or down. */
+  readonly copies: number;
+  /** A bit for each operation that the ACLs allow, if that was asked. */
+  readonly allowed: number;
 }
 
 export interface Metadata {
@@ -47,11 +51,11 @@ export interface Metadata {
 }
 
 /** Of the named topics, or of all. It creates none. */
-export function metadataMessage(names: readonly string[] | 'all'): Message<Metadata> {
+export function metadataMessage(names: readonly string[] | 'all', withAllowed = false): Message<Metadata> {
   const request = new RequestWriter();
   if (names === 'all') request.count(-1);
   else request.structs(names, (name) => request.uuid('').string(name));
-  request.int8(0).int8(0).int8(0); // No creation, and neither list of allowed operations.
+  request.int8(0).int8(0).int8(Number(withAllowed)); // No creation, and not what is allowed on the cluster.
   return message(3, 10, request, (reply) => {
     reply.skip(4); // Throttle time.
     const brokers = new Map(
@@ -69,11 +73,12 @@ export function metadataMessage(names: readonly string[] | 'all'): Message<Metad
       const partitions = reply.structs(() => {
         reply.skip(2); // An error code, which says no more than the leader does.
         const partition = { index: reply.int32(), address: brokers.get(reply.int32()), epoch: reply.int32() };
-        for (let list = 0; list < 3; list++) reply.skipInt32s(); // All, in-sync and offline replicas.
-        return partition;
+        const copies = reply.skipInt32s();
+        for (let list = 0; list < 2; list++) reply.skipInt32s(); // In-sync and offline replicas.
+        return { ...partition, copies };
       });
-      reply.skip(4); // Allowed operations.
-      return { ...topic, partitions: partitions.length, leaders: partitions.sort((a, b) => a.index - b.index) };
+      const leaders = partitions.sort((a, b) => a.index - b.index);
+      return { ...topic, partitions: leaders.length, leaders, copies: leaders[0]?.copies ?? 0, allowed: reply.int32() };
     });
     return { brokers: [...brokers.values()], controller, topics };
   });

@@ -1,8 +1,11 @@
 /** The part of Confluent's REST interface that we need, as both Confluent's registry and Apicurio serve it. */
+import { STATUS_CODES } from 'node:http';
 import type { RegistryConfig } from '@millrace/config';
 import type { SchemaRegistry, SubjectVersion } from '@millrace/contracts';
-import { type ErrorCode, messageOf, MillraceError, Turns } from '@millrace/core';
+import { type ErrorCode, MillraceError, Turns } from '@millrace/core';
 import { z } from 'zod';
+import { withoutSecrets } from './faults.js';
+import { basicLogin, type JsonAnswer, JsonServer } from './json-server.js';
 
 const PING_MS = 4000;
 const DEADLINE_MS = 10_000;
@@ -26,7 +29,7 @@ const SCHEMA_REFUSED: Meaning = [
   'Let this subject be written to, with compatibility NONE and no other rule: the table has already changed.',
 ];
 const MEANINGS: Readonly<Record<number, Meaning | undefined>> = {
-  401: ['access-denied', 'Give registry.url an address that needs no login.'],
+  401: ['access-denied', 'Give registry.user and registry.password, or registry.token, a login that it accepts.'],
   403: ['missing-grant', "Allow it in the registry's access rules."],
   408: PASSING,
   409: SCHEMA_REFUSED,
@@ -35,10 +38,8 @@ const MEANINGS: Readonly<Record<number, Meaning | undefined>> = {
   429: PASSING,
 };
 
-interface Answer {
+interface Answer extends JsonAnswer {
   readonly request: string;
-  readonly status: number;
-  readonly json: unknown;
 }
 
 export class Registry implements SchemaRegistry {
@@ -46,8 +47,14 @@ export class Registry implements SchemaRegistry {
   /** An id's text never changes. A subject's versions can, when it is deleted. */
   private readonly texts = new Map<number, string>();
   private cachedCharacters = 0;
+  private readonly server: JsonServer;
+  private readonly authorization: string | undefined;
 
-  constructor(private readonly config: RegistryConfig) {}
+  constructor(private readonly config: RegistryConfig) {
+    const { url, tls, user, password = '', token } = config;
+    this.server = new JsonServer({ name: 'The schema registry', url, tls, section: 'registry', urlKey: 'url' });
+    this.authorization = token ? `Bearer ${token}` : user && basicLogin(user, password);
+  }
 
   async ping(): Promise<void> {
     this.expect(z.array(z.string()), await this.ask('GET', '/schemas/types', undefined, PING_MS));
@@ -96,40 +103,20 @@ export class Registry implements SchemaRegistry {
     const result = shape.safeParse(json);
     if (status < 300 && result.success) return result.data;
     const [code, remedy] = MEANINGS[status] ?? (status >= 500 ? PASSING : NOT_A_REGISTRY);
-    const detail = complaint.safeParse(json).data?.message.slice(0, 300) ?? 'not what a schema registry says';
+    const said = complaint.safeParse(json).data?.message ?? (MEANINGS[status] ? STATUS_CODES[status] : undefined);
+    const secrets = [this.authorization?.split(' ')[1], this.config.password];
+    const detail = said ? withoutSecrets(said, secrets).slice(0, 300) : 'not what a schema registry says';
     const message = `The registry at ${this.config.url} answered ${request} with ${status} (${detail}).`;
     throw new MillraceError(code, message, remedy);
   }
 
   private ask(method: string, path: string, content?: object, deadlineMs = DEADLINE_MS): Promise<Answer> {
-    return this.turns.take(async () => {
-      const { url } = this.config;
-      try {
-        const response = await fetch(url + path, {
-          method,
-          headers: { accept: `${MEDIA_TYPE}, application/json`, ...(content && { 'content-type': MEDIA_TYPE }) },
-          body: content && JSON.stringify(content),
-          signal: AbortSignal.timeout(deadlineMs),
-        });
-        return { request: `${method} ${path}`, status: response.status, json: jsonOf(await response.text()) };
-      } catch (cause) {
-        const message = `The schema registry at ${url} cannot be reached: ${reasonOf(cause, deadlineMs)}.`;
-        throw new MillraceError('unreachable', message, 'Check that it is running, and that registry.url names it.');
-      }
-    });
+    const headers = {
+      accept: `${MEDIA_TYPE}, application/json`,
+      ...(content && { 'content-type': MEDIA_TYPE }),
+      ...(this.authorization && { authorization: this.authorization }),
+    };
+    const request = { method, path, headers, body: content && JSON.stringify(content), deadlineMs };
+    return this.turns.take(async () => ({ request: `${method} ${path}`, ...(await this.server.ask(request)) }));
   }
-}
-
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function reasonOf(error: unknown, deadlineMs: number): string {
-  const { name, cause } = error as { name: string; cause?: NodeJS.ErrnoException };
-  if (name === 'TimeoutError') return `no answer in ${deadlineMs / 1000} s`;
-  return cause?.message || cause?.code || messageOf(error);
 }

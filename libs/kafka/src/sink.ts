@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { checkpointTopic, RecordList, type StoredFormat, type TopicRecords } from '@millrace/contracts';
+import {
+  checkpointTopic,
+  RecordList,
+  type StoredFormat,
+  type TopicRecords,
+  transactionalIdOf,
+} from '@millrace/contracts';
 import { type Advance, hasCode, MillraceError, type Positions, type Sink } from '@millrace/core';
 import type { ProducerEpoch } from './batch-writer.js';
 import type { KafkaCluster } from './cluster.js';
@@ -37,7 +43,7 @@ export class KafkaSink<Position extends object> implements Sink<Position, readon
   ) {
     const { role, name, transactionTimeoutMs = TRANSACTION_TIMEOUT_MS } = options;
     this.topic = checkpointTopic(role, name);
-    const id = `millrace.${role}.${name}`;
+    const id = transactionalIdOf(role, name);
     this.transactions = new Transactions(cluster.brokers, id, this.channel, transactionTimeoutMs);
   }
 

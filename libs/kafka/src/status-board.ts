@@ -6,7 +6,7 @@ import {
   type TableStatus,
   type Topics,
 } from '@millrace/contracts';
-import { type Logger, messageOf, Turns } from '@millrace/core';
+import { type Logger, problemOf, Turns } from '@millrace/core';
 
 const INTERVAL_MS = 1000;
 
@@ -50,7 +50,8 @@ export class KafkaStatusBoard implements StatusBoard {
         this.health = 'working';
         for (const [key, status] of statuses) if (this.unsent.get(key) === status) this.unsent.delete(key);
       } catch (error) {
-        if (this.health !== 'failing') this.logger.warn({ cause: messageOf(error) }, 'The status is not published yet');
+        const { message: cause, remedy } = problemOf(error);
+        if (this.health !== 'failing') this.logger.warn({ cause, remedy }, 'The status is not published yet');
         this.health = 'failing';
       }
     });

@@ -15,11 +15,14 @@ export interface StockReplies {
   ListOffsets: { responses: { partitions: (PartitionOutcome & { offset: string })[] }[] };
   OffsetCommit: { responses: { partitions: PartitionOutcome[] }[] };
   GroupCoordinator: Outcome & { coordinator: { host: string; port: number } };
-  CreateTopics: { topicErrors: Outcome[] };
+  CreateTopics: { topicErrors: (Outcome & { topic: string })[] };
   DescribeConfigs: { resources: (Outcome & { configEntries: { configName: string; configValue: string }[] })[] };
   InitProducerId: Outcome & { producerId: string; producerEpoch: number };
   AddPartitionsToTxn: { errors: { topic: string; partitionErrors: PartitionOutcome[] }[] };
   EndTxn: Outcome;
+  SaslHandshake: Outcome & { enabledMechanisms: string[] };
+  /** These bytes follow their length, in the request too. */
+  SaslAuthenticate: Outcome & { authBytes: Buffer; sessionLifetimeMs: string };
   JoinGroup: Outcome & { generationId: number; memberId: string; members: Member[] };
   SyncGroup: Outcome & { memberAssignment: Buffer };
   Heartbeat: Outcome;
@@ -38,6 +41,8 @@ const VERSIONS: Readonly<Record<keyof StockReplies, number>> = {
   InitProducerId: 1,
   AddPartitionsToTxn: 1,
   EndTxn: 1,
+  SaslHandshake: 1,
+  SaslAuthenticate: 1,
   JoinGroup: 5,
   SyncGroup: 3,
   Heartbeat: 3,

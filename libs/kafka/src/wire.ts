@@ -133,8 +133,11 @@ export class ReplyReader {
     return items;
   }
 
-  skipInt32s(): void {
-    this.skip(4 * this.count());
+  /** Returns how many there were. */
+  skipInt32s(): number {
+    const count = this.count();
+    this.skip(4 * count);
+    return count;
   }
 
   /** Returns where the skipped bytes start. */

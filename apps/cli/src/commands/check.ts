@@ -13,6 +13,7 @@ import {
 } from '@millrace/contracts';
 import { MillraceError, type Problem, problemOf } from '@millrace/core';
 import type { Metastore } from '@millrace/hive';
+import { checkKafka } from '@millrace/kafka';
 import { checkLogSource } from '@millrace/logfiles';
 import { checkMysqlSource } from '@millrace/mysql';
 import { checkFileSink, fullName, planRoute, routesOf, TopicSchemas } from '@millrace/tables';
@@ -91,6 +92,9 @@ export default async function check(session: Session): Promise<void> {
         (server) => server.rows('SHOW DATABASES'),
       ),
   ]);
+  const ofKafka = kafka && (await findings.attempt('kafka', () => checkKafka(kafka, config, [...coming.keys()])));
+  for (const problem of ofKafka?.problems ?? []) findings.add('problem', 'kafka', problem);
+  for (const warning of ofKafka?.warnings ?? []) findings.add('warning', 'kafka', warning);
   const ddl =
     kafka && registry && metastore ? await checkSinks(session, findings, { kafka, registry, metastore }, coming) : [];
   const count = findings.problems.length;
@@ -175,7 +179,8 @@ async function checkSinks(
     });
   }
   for (const name of Object.keys(config.sinks).filter((sink) => !routes.some(({ sinkName }) => sinkName === sink))) {
-    const remedy = 'Check them: the topic of a MySQL table is <source>.<database>.<table>, and that of a log <source>.';
+    const remedy =
+      'Check them: the topic of a MySQL table is <source>.<database>.<table>, and that of a log <source>. Kafka hides topics that this user may not describe.';
     findings.add('warning', `sink ${name}`, {
       code: 'bad-config',
       message: 'Its `topics` match no topic yet.',
