@@ -24,15 +24,15 @@ export const barrierSchema = z.object({
 /** Frames a copy of a table. At `end`, the rows written since `begin` are the whole table. */
 export type Barrier = z.output<typeof barrierSchema>;
 
-const format = new StoredFormat('A barrier', 1, barrierSchema);
+export const barrierFormat = new StoredFormat('A barrier', 1, barrierSchema);
 
 /** One for each partition; all go in one transaction. With no key and no value, other consumers have nothing to decode. */
 export function barrierRecords(barrier: Barrier): PlainRecord[] {
-  const headers: Headers = [[BARRIER_HEADER, Buffer.from(format.encode(barrier))]];
+  const headers: Headers = [[BARRIER_HEADER, Buffer.from(barrierFormat.encode(barrier))]];
   return Array.from({ length: barrier.partitions }, (_, partition) => ({ key: null, value: null, headers, partition }));
 }
 
 export function barrierIn(headers: Headers): Barrier | undefined {
   const value = headers.find(([name]) => name === BARRIER_HEADER)?.[1];
-  return value ? format.decode(value) : undefined;
+  return value ? barrierFormat.decode(value) : undefined;
 }

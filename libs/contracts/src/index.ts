@@ -1,3 +1,4 @@
+export * from './asyncapi.js';
 export * from './barrier.js';
 export * from './changes.js';
 export * from './control.js';

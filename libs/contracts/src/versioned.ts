@@ -1,5 +1,5 @@
 import { MillraceError } from '@millrace/core';
-import type { z } from 'zod';
+import { z } from 'zod';
 
 /** A stored JSON format. Every value carries `version`, and is ASCII, since some metastores keep only Latin-1. */
 export class StoredFormat<T extends object> {
@@ -15,6 +15,13 @@ export class StoredFormat<T extends object> {
 
   encode(value: T): string {
     return asciiOnly(JSON.stringify(this.toJson(value)));
+  }
+
+  /** As JSON Schema, draft 7. */
+  jsonSchema(): object {
+    const { $schema: _draft, ...value } = z.toJSONSchema(this.schema, { target: 'draft-7', io: 'input' });
+    const properties = { version: { const: this.version }, ...value.properties };
+    return { ...value, properties, required: ['version', ...(value.required ?? [])] };
   }
 
   fromJson(json: unknown): T {
