@@ -266,6 +266,11 @@ describe('a registry behind a gateway', async () => {
     expect(await registry.versions(subject)).toEqual([{ id, schema: '"int"' }]);
   });
 
+  test('gives up an answer past the limit', async () => {
+    const endless = registryWith({ url: await serve(() => [200, 'x'.repeat(65 << 20)]) });
+    await expectRefusal(endless.byId(1), 'unreachable', /answer is over/, /registry.url/);
+  });
+
   test.each([
     ['no login', {}, /401/, /registry.user/],
     ['a wrong token', { token: `${PLANTED}-wrong` }, /401/, /registry.token/],

@@ -3,12 +3,13 @@ import { STATUS_CODES } from 'node:http';
 import type { RegistryConfig } from '@millrace/config';
 import type { SchemaRegistry, SubjectVersion } from '@millrace/contracts';
 import { type ErrorCode, MillraceError, Turns } from '@millrace/core';
+import { basicLogin } from '@millrace/network';
 import { z } from 'zod';
 import { withoutSecrets } from './faults.js';
-import { basicLogin, type JsonAnswer, JsonServer } from './json-server.js';
+import { type JsonAnswer, JsonServer } from './json-server.js';
 
 const PING_MS = 4000;
-const DEADLINE_MS = 10_000;
+const SILENCE_MS = 10_000;
 const CONCURRENT_REQUESTS = 8;
 const CACHED_CHARACTERS = 8_000_000;
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
@@ -110,13 +111,13 @@ export class Registry implements SchemaRegistry {
     throw new MillraceError(code, message, remedy);
   }
 
-  private ask(method: string, path: string, content?: object, deadlineMs = DEADLINE_MS): Promise<Answer> {
+  private ask(method: string, path: string, content?: object, silenceMs = SILENCE_MS): Promise<Answer> {
     const headers = {
       accept: `${MEDIA_TYPE}, application/json`,
       ...(content && { 'content-type': MEDIA_TYPE }),
       ...(this.authorization && { authorization: this.authorization }),
     };
-    const request = { method, path, headers, body: content && JSON.stringify(content), deadlineMs };
+    const request = { method, path, headers, body: content && JSON.stringify(content), silenceMs };
     return this.turns.take(async () => ({ request: `${method} ${path}`, ...(await this.server.ask(request)) }));
   }
 }

@@ -52,7 +52,10 @@ export class HttpClient {
   private secure: https.Agent | undefined;
   private securing: Promise<https.Agent> | undefined;
 
-  constructor(private readonly tls?: JavaTls) {}
+  constructor(
+    private readonly tls?: JavaTls,
+    private readonly mostBodyBytes = Infinity,
+  ) {}
 
   /** Fails if the body ends before its stated length. */
   async send(
@@ -81,7 +84,10 @@ export class HttpClient {
         // Chunks that were kept to the end would double the memory of a large read.
         const stated = method === 'GET' ? Number(response.headers['content-length'] ?? 0) : 0;
         const body = new ByteWriter(Math.min(stated, MOST_RESERVED_BYTES));
-        response.on('data', (chunk: Buffer) => body.putBytes(chunk));
+        response.on('data', (chunk: Buffer) => {
+          if (body.length + chunk.length <= this.mostBodyBytes) body.putBytes(chunk);
+          else response.destroy(new Error(`its answer is over ${this.mostBodyBytes} bytes`));
+        });
         response.on('error', reject);
         response.on('end', () => {
           const { location, range, 'www-authenticate': challenge, 'set-cookie': cookies } = response.headers;

@@ -47,3 +47,8 @@ export class HttpLogin {
 export function asksForKerberos({ status, challenge = '' }: HttpResponse): boolean {
   return status === 401 && /\bNegotiate\b/i.test(challenge);
 }
+
+/** The value of an Authorization header. */
+export function basicLogin(user: string, password: string): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}

@@ -1,7 +1,15 @@
 /** The two ways that calls reach HiveServer2 and Impala: a binary port, or HTTP. */
 import { type JavaTls, type KerberosConfig, type ServerUrl, tlsRefusal } from '@millrace/config';
 import { messageOf, MillraceError } from '@millrace/core';
-import { HttpClient, HttpLogin, type HttpResponse, KerberosLogin, type Query, secureOptions } from '@millrace/network';
+import {
+  basicLogin,
+  HttpClient,
+  HttpLogin,
+  type HttpResponse,
+  KerberosLogin,
+  type Query,
+  secureOptions,
+} from '@millrace/network';
 import { Link } from '../link.js';
 import { isWholeReply } from '../metastore/method.js';
 import { logInPlain, logInWithKerberos } from '../sasl.js';
@@ -66,9 +74,7 @@ class HttpChannel implements Channel {
       // The filters against forged requests ask only that these are there.
       'x-xsrf-header': 'true',
       'x-csrf-token': 'true',
-      authorization: kerberos
-        ? undefined
-        : `Basic ${Buffer.from(`${user}:${password || NO_PASSWORD}`).toString('base64')}`,
+      authorization: kerberos ? undefined : basicLogin(user, password || NO_PASSWORD),
       ...target.headers,
     };
   }

@@ -2,11 +2,12 @@
 import { readFile } from 'node:fs/promises';
 import { isToken, type TokenLogin } from '@millrace/config';
 import { actionFor, type Logger, messageOf, MillraceError } from '@millrace/core';
+import { basicLogin } from '@millrace/network';
 import { z } from 'zod';
 import { withoutSecrets } from '../faults.js';
-import { basicLogin, JsonServer } from '../json-server.js';
+import { JsonServer } from '../json-server.js';
 
-const DEADLINE_MS = 10_000;
+const SILENCE_MS = 10_000;
 /** For an endpoint that does not say how long its tokens last. */
 const ASSUMED_LIFE_S = 20;
 
@@ -81,7 +82,7 @@ class TokenEndpoint {
       path: '',
       headers: { authorization, accept: 'application/json', 'content-type': 'application/x-www-form-urlencoded' },
       body: String(new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }) })),
-      deadlineMs: DEADLINE_MS,
+      silenceMs: SILENCE_MS,
     });
     const granted = grant.safeParse(json).data;
     if (status === 200 && granted) {
