@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { inspect } from 'node:util';
+import { ContainerClient, StorageSharedKeyCredential } from '@azure/storage-blob';
 import { type StorageConfig, storageSettings } from '@millrace/config';
 import { accountSignature, startAzurite, startSeaweedFs } from '@millrace/stack';
 import { Storage } from '@millrace/storage';
@@ -101,6 +102,13 @@ describe('Azure', () => {
     await files.write(`abfss://millrace@${host}/signed/a`, text('rows'));
     await files.move('wasb:///signed/a', '/signed/b');
     expect(String(await files.read(`${azure.root}/signed/b`))).toBe('rows');
+  });
+
+  test("a directory's marker is known in any case", async () => {
+    const { endpoint, key } = azure.storage.azure.account;
+    const container = new ContainerClient(`${endpoint}/millrace`, new StorageSharedKeyCredential('account', key));
+    await container.getBlockBlobClient('cased/empty').upload('', 0, { metadata: { Hdi_isfolder: 'true' } });
+    expect(await openForTest(azure.storage).list(`${azure.root}/cased`)).toMatchObject([{ directory: true }]);
   });
 
   test('a wrong signature is not repeated in the error', async () => {

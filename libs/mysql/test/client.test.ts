@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseMysqlUrl } from '@millrace/config';
+import { refusal, ServerError } from '../src/client/errors.js';
 import { PacketStream } from '../src/client/packets.js';
 import { planTls } from '../src/client/tls.js';
 
@@ -32,6 +33,12 @@ describe('the TLS plan', () => {
   test('refuses a misspelt mode', () => {
     expect(() => planTls(parseMysqlUrl('mysql://localhost?sslMode=VERIFY'), undefined)).toThrow('sslMode');
   });
+});
+
+// All but the last two have SQLSTATE 08S01, a failed connection.
+test.each([1042, 1043, 1053, 1080, 1152, 1156, 1158, 1184, 1637, 3168])('error %i is waited out', (errno) => {
+  const error = refusal(parseMysqlUrl('mysql://localhost'), new ServerError(errno, 'Text'), 'account');
+  expect(error.code).toBe('server-fault');
 });
 
 describe('packets', () => {

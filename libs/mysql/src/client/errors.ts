@@ -44,6 +44,7 @@ const KNOWN_ERRORS: readonly (readonly [ErrorCode, remedy: string, errnos: reado
   ['conflict', READ_AGAIN, [1049, 1054, 1146, 1412, 1615]],
   ['records-lost', 'Copy the tables again, and keep binlogs longer with binlog_expire_logs_seconds.', [1236]],
   ['server-fault', WAIT, [1037, 1040, 1041, 1053, 1135, 1152, 1158, 1159, 1160, 1161, 1203, 1205, 1213, 1226]],
+  ['server-fault', WAIT, [1042, 1043, 1080, 1154, 1155, 1156, 1157, 1184, 1637, 3168]],
   ['server-fault', WAIT, [1047, 1317, 1461, 1927, 1969, 3024, 3032, 3169, 4031, 4052]],
 ];
 

@@ -39,7 +39,9 @@ export async function openContainer(host: string, name: string, settings: AzureA
   return new Container(new ContainerClient(`${service}/${name}${query}`, credential, OPTIONS), credential);
 }
 
-const isMarker = (metadata: Record<string, string> | undefined): boolean => metadata?.hdi_isfolder === 'true';
+/** A listing keeps the case in which a name was written, and Go's clients write a capital. */
+const isMarker = (metadata: Record<string, string> = {}): boolean =>
+  Object.entries(metadata).some(([name, value]) => name.toLowerCase() === 'hdi_isfolder' && value === 'true');
 
 function objectOf({ name, properties, metadata }: BlobItem): StoredObject {
   const marker = isMarker(metadata) || name.endsWith('/');
