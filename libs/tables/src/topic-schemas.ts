@@ -14,9 +14,11 @@ import {
   valueSubject,
   withKeyColumns,
 } from '@millrace/contracts';
-import { hasCode, MillraceError } from '@millrace/core';
+import { hasCode, MillraceError, pause } from '@millrace/core';
 import { NameBook, type WantedColumn } from '@millrace/schema';
 import type { Route } from './context.js';
+
+const REGISTRY_LAG_MS = 3000;
 
 /** `keyless` is an append table that would be a mirror if its source table had a key. */
 export type Mode = 'mirror' | 'keyless' | 'append';
@@ -81,6 +83,16 @@ export class TopicSchemas {
     }
     if (schema instanceof MillraceError) throw schema;
     return schema;
+  }
+
+  /**
+   * A registry's instances do not wait for each other, so one may not know an id that another has just given out. This
+   * waits until a record of `writtenAt` is old enough for an unknown id to be its own fault.
+   */
+  async awaitId(id: number, writtenAt: number): Promise<void> {
+    const ageMs = Date.now() - writtenAt;
+    if (Math.abs(ageMs) < REGISTRY_LAG_MS && (await this.registry.byId(id)) === undefined)
+      await pause(REGISTRY_LAG_MS - ageMs);
   }
 
   /** A new key schema replaces every schema given so far. */

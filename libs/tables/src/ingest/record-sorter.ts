@@ -73,6 +73,7 @@ export class RecordSorter {
       const offset = list.offsets[index];
       let waiting: Barrier | undefined;
       try {
+        if (halt.at !== 'delete') await this.context.schemas.awaitId(idOf(halt), list.timestamps[index]);
         waiting = await this.attendTo(halt, offset, partition);
       } catch (refusal) {
         if (!(refusal instanceof MillraceError)) throw refusal;
@@ -224,6 +225,9 @@ export class RecordSorter {
     return { owner: this.context.route.sinkName, topic: this.context.topic.name, partition };
   }
 }
+
+const idOf = (halt: Exclude<Halt, { at: 'delete' }>): number =>
+  halt.at === 'barrier' ? halt.barrier.schemaId : halt.id;
 
 function schemaIdOf({ heap, ranges }: RecordList, index: number): number {
   return schemaIdAt(heap.bytes, ranges[index * 4 + 2], ranges[index * 4 + 3]);
