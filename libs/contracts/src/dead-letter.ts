@@ -5,6 +5,9 @@ import type { PlainRecord } from './records.js';
 /** If most of an input's first so many records are bad, it is parked. */
 export const TRIAL_RECORDS = 1000;
 
+export const LETTER_VERSION_HEADER = 'millrace.version';
+export const LETTER_VERSION = 1;
+
 export interface DeadLetterOrigin {
   /** The source or sink that gave up. */
   readonly owner: string;
@@ -26,7 +29,7 @@ export function deadLetter(record: PlainRecord, origin: DeadLetterOrigin, proble
     '__connect.errors.exception.class.name': problem.code,
     '__connect.errors.exception.message': `${problem.message} ${problem.remedy}`,
     'millrace.time': origin.time,
-    'millrace.version': 1,
+    [LETTER_VERSION_HEADER]: LETTER_VERSION,
   };
   const headers: Headers = Object.entries(added).flatMap(([name, value]) =>
     value === undefined ? [] : [[name, Buffer.from(String(value))] as const],

@@ -1,6 +1,8 @@
 /** Dead letters as a sink reads them back. */
+import { LETTER_VERSION, LETTER_VERSION_HEADER } from './dead-letter.js';
 import type { Headers } from './headers.js';
 import type { PlainRecord } from './records.js';
+import { refuseIfLater } from './versioned.js';
 
 const CONNECT = '__connect.errors.';
 const STATE_HEADER = 'millrace.state';
@@ -41,6 +43,7 @@ export function letterIn({ key, value, headers = [] }: PlainRecord): Letter | un
   if (first < 0) return undefined;
   const ours = new Map(headers.slice(first).map(([name, content]) => [name, content?.toString()]));
   const numberIn = (name: string): number | undefined => (ours.has(name) ? Number(ours.get(name)) : undefined);
+  refuseIfLater('A dead letter', numberIn(LETTER_VERSION_HEADER), LETTER_VERSION);
   const code = ours.get(`${CONNECT}exception.class.name`) ?? '';
   return {
     topic: ours.get(`${CONNECT}topic`) ?? '',

@@ -5,7 +5,7 @@ import { z } from 'zod';
 export class StoredFormat<T extends object> {
   constructor(
     private readonly what: string,
-    private readonly version: number,
+    readonly version: number,
     private readonly schema: z.ZodType<T>,
   ) {}
 
@@ -26,10 +26,7 @@ export class StoredFormat<T extends object> {
 
   fromJson(json: unknown): T {
     const version = typeof json === 'object' && json !== null && 'version' in json ? json.version : undefined;
-    if (typeof version === 'number' && version > this.version) {
-      const message = `${this.what} has format ${version}, and this release reads up to ${this.version}.`;
-      throw new MillraceError('unknown-format', message, 'Run the release that wrote it, or a later one.');
-    }
+    refuseIfLater(this.what, version, this.version);
     const result = this.schema.safeParse(json);
     if (version === this.version && result.success) return result.data;
     const remedy = 'Restore it, and let only Millrace write there; docs/formats.md has the format.';
@@ -45,6 +42,12 @@ export class StoredFormat<T extends object> {
     }
     return this.fromJson(json);
   }
+}
+
+export function refuseIfLater(what: string, version: unknown, latest: number): void {
+  if (typeof version !== 'number' || !(version > latest)) return;
+  const message = `${what} has format ${version}, and this release reads up to ${latest}.`;
+  throw new MillraceError('unknown-format', message, 'Run the release that wrote it, or a later one.');
 }
 
 export function asciiOnly(text: string): string {

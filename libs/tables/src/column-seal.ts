@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { fullName } from './routes.js';
 
 const SEAL_PARAMETER = 'millrace.columns';
-const sealFormat = new StoredFormat(
+export const sealFormat = new StoredFormat(
   `A table's ${SEAL_PARAMETER} property`,
   1,
   z.object({ count: z.int(), hash: z.string() }),

@@ -7,7 +7,7 @@ import type { Session } from '../session.js';
 import { type CulvertData, DATA_FIELDS, PARTITION_FIELDS, type Stretch } from './data.js';
 import { type Run, runStreams, type Sent } from './streams.js';
 
-const sentFormat = new StoredFormat("A culvert stream's checkpoint", 1, z.object({ rows: z.int() }));
+export const culvertFormat = new StoredFormat("A culvert stream's checkpoint", 1, z.object({ rows: z.int() }));
 
 /** The streams take turns, and each stretch is one Kafka transaction. */
 export async function sendToKafka(session: Session, run: Run, data: CulvertData, name: string): Promise<void> {
@@ -16,7 +16,7 @@ export async function sendToKafka(session: Session, run: Run, data: CulvertData,
   const encoder = new PlainEncoder('Culvert', [...DATA_FIELDS, ...PARTITION_FIELDS]);
   const schemaId = await registry.register(valueSubject(name), encoder.schemaText);
   const { partitions } = await cluster.ensure(name, 'data');
-  const kafka = new KafkaSink(cluster, { role: 'source', name: `culvert.${name}`, format: sentFormat });
+  const kafka = new KafkaSink(cluster, { role: 'source', name: `culvert.${name}`, format: culvertFormat });
   const sink: Sink<Sent, Stretch> = {
     recover: () => kafka.recover(),
     async write(stretch) {

@@ -7,7 +7,7 @@ import type { Candidate } from './assign.js';
 export const PROTOCOL = { type: 'consumer', name: 'millrace-sticky' };
 
 /** The lists follow the order of the subscription's topics. */
-const userData = new StoredFormat(
+export const subscriptionFormat = new StoredFormat(
   "A group member's subscription",
   1,
   z.object({ label: z.string(), generation: z.int(), counts: z.array(z.int()), shares: z.array(z.array(z.int())) }),
@@ -23,12 +23,12 @@ export function encodeSubscription({ label, generation, topics, shares }: Subscr
     counts: [...topics.values()],
     shares: names.map((n) => [...(shares.get(n) ?? [])]),
   };
-  return MemberMetadata.encode({ version: 0, topics: names, userData: Buffer.from(userData.encode(data)) });
+  return MemberMetadata.encode({ version: 0, topics: names, userData: Buffer.from(subscriptionFormat.encode(data)) });
 }
 
 export function decodeSubscription(bytes: Buffer): Subscription {
   const { topics, userData: data } = MemberMetadata.decode(bytes);
-  const { label, generation, counts, shares } = userData.decode(data);
+  const { label, generation, counts, shares } = subscriptionFormat.decode(data);
   const byTopic = <T>(values: readonly T[]): Map<string, T> => new Map(topics.map((name, i) => [name, values[i]]));
   return { label, generation, topics: byTopic(counts), shares: byTopic(shares) };
 }

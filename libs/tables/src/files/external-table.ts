@@ -27,7 +27,7 @@ const recordSchema = ownerSchema
     settings: z.record(z.string(), z.string()),
     around: z.array(z.string()),
   });
-const recordFormat = new StoredFormat(`A table's ${FILES_PARAMETER} property`, 1, recordSchema);
+export const filesFormat = new StoredFormat(`A table's ${FILES_PARAMETER} property`, 1, recordSchema);
 
 export interface FileOwner extends Ownership {
   readonly format: FileFormat;
@@ -60,7 +60,7 @@ function settingsOf({ format, delimiter, path, time, timeField, zone, round }: H
 
 export function isOf({ sinkName, topic }: FileRoute, table: HiveTable | undefined): boolean {
   const text = table?.parameters[FILES_PARAMETER];
-  const record = text === undefined ? undefined : recordFormat.decode(text);
+  const record = text === undefined ? undefined : filesFormat.decode(text);
   return record?.sink === sinkName && record.topic === topic;
 }
 
@@ -75,7 +75,7 @@ export function notOurs({ sinkName }: FileRoute, table: HiveTable): MillraceErro
 /** Refuses a table that is not this route's, or that was made with other settings. */
 export function ownedExternal(route: FileRoute, table: HiveTable, int96?: boolean): ExternalTable {
   if (!(FILES_PARAMETER in table.parameters)) throw notOurs(route, table);
-  const { id, settings, ...record } = recordFormat.decode(table.parameters[FILES_PARAMETER]);
+  const { id, settings, ...record } = filesFormat.decode(table.parameters[FILES_PARAMETER]);
   requireClaim(route, table, record);
   const wanted = settingsOf(route.sink);
   const changed = Object.keys({ ...settings, ...wanted }).find((key) => settings[key] !== wanted[key]);
@@ -148,7 +148,7 @@ export function newExternalTable(route: FileRoute, schema: TargetSchema, version
   const parameters = {
     comment: commentFor(route.topic, schema),
     ...parametersFor(route.sink, layout.columns),
-    [FILES_PARAMETER]: recordFormat.encode(record),
+    [FILES_PARAMETER]: filesFormat.encode(record),
   };
   return { ...layout, kind: 'external', storage: format.hive, location, parameters };
 }

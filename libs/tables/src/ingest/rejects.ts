@@ -22,7 +22,7 @@ import { z } from 'zod';
 import type { SinkState } from '../state.js';
 
 const bytes = z.string().nullable();
-const fileFormat = new StoredFormat(
+export const rejectsFormat = new StoredFormat(
   'A staged file of dead letters',
   1,
   z.object({
@@ -44,12 +44,12 @@ export function rejectFile(rejects: readonly PlainRecord[]): Buffer {
     value: toText(value),
     headers: headers.map(([name, content]): [string, string | null] => [name, toText(content)]),
   }));
-  return Buffer.from(fileFormat.encode({ records }));
+  return Buffer.from(rejectsFormat.encode({ records }));
 }
 
-function recordsIn(file: Buffer): RecordList {
+export function recordsIn(file: Buffer): RecordList {
   return RecordList.of(
-    fileFormat.decode(file).records.map(({ key, value, headers }) => ({
+    rejectsFormat.decode(file).records.map(({ key, value, headers }) => ({
       key: fromText(key),
       value: fromText(value),
       headers: headers.map(([name, content]) => [name, fromText(content)] as const),

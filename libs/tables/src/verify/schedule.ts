@@ -20,7 +20,7 @@ const entrySchema = z.object({
   claim: z.string(),
 });
 type Entry = z.output<typeof entrySchema>;
-const entryFormat = new StoredFormat('An entry in the schedule of verify', 1, entrySchema);
+export const scheduleFormat = new StoredFormat('An entry in the schedule of verify', 1, entrySchema);
 
 /** When each mirror of one source was last verified, kept in Kafka so that restarts and other instances see it. */
 export class Schedule {
@@ -48,7 +48,7 @@ export class Schedule {
     // Each write waits for the one before, so that a late renewal cannot undo the result.
     const turns = new Turns();
     const store = (notBefore: number, last = entry?.last): Promise<void> => {
-      const value = Buffer.from(entryFormat.encode({ last, notBefore, claim }));
+      const value = Buffer.from(scheduleFormat.encode({ last, notBefore, claim }));
       return turns.take(() => this.topics.send(topic.name, [{ key: Buffer.from(key), value }]));
     };
     await store(started + LEASE_MS);
@@ -71,7 +71,7 @@ export class Schedule {
 
   private async entries(): Promise<Map<string, Entry>> {
     const values = await this.topics.readCompacted(scheduleTopic(this.source));
-    return new Map([...values].map(([key, value]) => [key, entryFormat.decode(value)]));
+    return new Map([...values].map(([key, value]) => [key, scheduleFormat.decode(value)]));
   }
 
   /** Of the claims that were made on one reading of the schedule, the first in the topic wins. */
@@ -85,7 +85,7 @@ export class Schedule {
       for (const { lists, nextOffset } of await this.topics.fetch(topic, new Map([[0, offset]]), signal)) {
         const records = lists.flatMap((list) => Array.from({ length: list.length }, (_, index) => list.at(index)));
         const value = records.find((record) => record.key?.toString() === key)?.value;
-        if (value) return entryFormat.decode(value);
+        if (value) return scheduleFormat.decode(value);
         offset = nextOffset;
       }
     }

@@ -21,7 +21,7 @@ const schema = z.object({
 });
 type Job = z.output<typeof schema>;
 
-const jobFormat = new StoredFormat('A saved job', 1, schema);
+export const jobFormat = new StoredFormat('A saved job', 1, schema);
 const RECORD_PASSWORD = 'sqoop.metastore.client.record.password';
 const NO_PASSWORD = { password: undefined, P: undefined, 'password-file': undefined };
 

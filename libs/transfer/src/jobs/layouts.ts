@@ -9,7 +9,7 @@ import { TEXT_FLAG_NAMES } from '../flags/table.js';
 import { Shelf } from './shelf.js';
 
 const schema = z.object({ columns: z.array(z.string()), flags: z.record(z.string(), z.string()) });
-const layoutFormat = new StoredFormat("A record's layout", 1, schema);
+export const layoutFormat = new StoredFormat("A record's layout", 1, schema);
 
 const shelfOf = ({ home }: Host): Shelf<z.output<typeof schema>> => new Shelf(join(home, 'layouts'), layoutFormat);
 
