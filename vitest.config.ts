@@ -35,7 +35,7 @@ export default defineConfig({
         resolve: { alias },
         test: {
           name: 'unit',
-          include: ['{libs,apps}/*/test/**/*.test.ts', 'test/*.test.ts'],
+          include: ['{libs,apps}/*/test/**/*.test.ts', 'test/*.test.ts', 'test/fuzz/*.test.ts'],
           setupFiles,
           testTimeout: 60_000,
         },

@@ -12,12 +12,13 @@ import {
   NESTED_TYPES,
   nestedRowOf,
   readFile,
-  refusalsOfDamage,
   storedRows,
   struct,
   writeFile,
 } from '../../libs/formats/test/data-files.js';
 import { EVERY_TYPE, isTime, sampleRows } from '../../libs/formats/test/orc-files.js';
+import { fuzz } from '../fuzz/harness.js';
+import { parquet } from '../fuzz/targets/files.js';
 import { pythonWith } from '../support/python.js';
 import { SEED } from '../support/seed.js';
 import { BOUND_CASES, valueOfCell } from './orc-cases.js';
@@ -189,8 +190,8 @@ describe('we', () => {
     for (const { bytes } of done.nanoseconds) await expect(readFile(bytes)).rejects.toThrow('no column holds exactly');
   });
 
-  test('read damaged pages that have no checksum within bounds, or refuse them', async () => {
-    const index = THEIRS.findIndex(([, options]) => options.column_encoding);
-    expect(await refusalsOfDamage(done.theirs[index].bytes, 100)).toBeGreaterThan(10);
+  test('read or clearly refuse damaged copies of their Parquet files', { timeout: 0 }, async () => {
+    const files = done.theirs.filter((_, index) => THEIRS[index][0] === 'parquet').map(({ bytes }) => bytes);
+    expect((await fuzz({ ...parquet(() => files), cases: 100 })).refused).toBeGreaterThan(10);
   });
 });

@@ -8,10 +8,11 @@ import {
   fieldsOf,
   isTime,
   readAcid,
-  refusalsOfDamaged,
   sampleRows,
   writeAcid,
 } from '../../libs/formats/test/orc-files.js';
+import { fuzz } from '../fuzz/harness.js';
+import { acid } from '../fuzz/targets/files.js';
 import { SEED } from '../support/seed.js';
 import { askPyorc, BOUND_PROBES, BOUND_ROWS, cellOf, microsOf, valueOfCell, writeWithPyorc } from './orc-cases.js';
 
@@ -119,9 +120,9 @@ describe('our reader', () => {
     deepStrictEqual((await readAcid(bytes, allColumns(EVERY_TYPE))).rows, some);
   });
 
-  test.each(['LZ4', 'ZSTD'])('reads or refuses damaged %s blocks', async (compression) => {
+  test.each(['LZ4', 'ZSTD'])('reads or refuses damaged %s blocks', { timeout: 0 }, async (compression) => {
     const bytes = await writeWithPyorc(EVERY_TYPE, rows.slice(0, 300), { compression });
-    expect(await refusalsOfDamaged(bytes, 300, 300)).toBeGreaterThan(30);
+    expect((await fuzz({ ...acid(() => [bytes]), cases: 200 })).refused).toBeGreaterThan(30);
   });
 
   test('reads patched runs, with bases of both signs and patches far apart', async () => {

@@ -54,7 +54,7 @@ test("a union's members are named after its branches, and a record with no field
 });
 
 const HUGE = [0xfe, 0xff, 0xff, 0xff, 0x0f];
-const longSymbol = { type: 'enum', name: 'E', symbols: ['s'.repeat(100_000)] };
+const longSymbol = { type: 'enum', name: 'E', symbols: ['s'.repeat(1024)] };
 
 test.each([
   ['two billion nulls', array('null'), [...HUGE, 0]],

@@ -1,7 +1,6 @@
 /** Helpers for the tests of data files. Rows are in the form of `getValue`. */
 import { batchOf, isNested, rowsOf, valueText } from '@millrace/core';
 import fc from 'fast-check';
-import { expect } from 'vitest';
 import { anyType } from '../../core/test/arbitraries.js';
 import { fileFormat, openDataFile } from '../src/index.js';
 import { fieldsOf, fileOf, heldValueOf, isTime } from './orc-files.js';
@@ -73,25 +72,4 @@ export async function readFile(bytes) {
   const batches = [];
   for await (const batch of file.batches()) batches.push(batch);
   return { format: file.format, fields: file.fields, batches, rows: batches.flatMap(rowsOf) };
-}
-
-/** Reads copies of a file with a few bytes changed. Each is refused with a reason, or read in little memory. */
-export async function refusalsOfDamage(original, numRuns) {
-  const anywhere = fc.integer({ min: 4, max: original.length - 1 });
-  const garbage = fc.oneof(fc.uint8Array({ minLength: 1, maxLength: 3 }), fc.constant([255, 255, 255, 255, 7]));
-  const changes = fc.array(fc.tuple(anywhere, garbage), { minLength: 1, maxLength: 3 });
-  let refused = 0;
-  const property = fc.asyncProperty(fc.noBias(changes), async (chosen) => {
-    const bytes = Buffer.from(original);
-    for (const [at, replacement] of chosen) Buffer.from(replacement).copy(bytes, at);
-    try {
-      const file = await openDataFile(fileOf(bytes));
-      for await (const batch of file.batches()) expect(batch.byteLength).toBeLessThan(4_000_000);
-    } catch (error) {
-      if (error.code !== 'corrupt-data' && error.code !== 'unsupported') throw error;
-      refused++;
-    }
-  });
-  await fc.assert(property, { numRuns: numRuns * Number(process.env.MILLRACE_TEST_ROUNDS ?? 1) });
-  return refused;
 }

@@ -1,17 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { SEED } from '../../../test/support/seed.js';
-import { NESTED_TYPES, nestedRowOf, readFile, refusalsOfDamage, writeFile } from './data-files.js';
+import { NESTED_TYPES, nestedRowOf, readFile, writeFile } from './data-files.js';
 import { EVERY_TYPE } from './orc-files.js';
 
 const types = [...EVERY_TYPE, ...NESTED_TYPES];
 const rows = fc.sample(nestedRowOf(types), { numRuns: 40, seed: SEED });
 
 describe.each(['parquet', 'orc', 'avro'])('a damaged %s file', (format) => {
-  it.each(['none', 'snappy'])('with the codec %s is read within bounds, or refused', async (codec) => {
-    expect(await refusalsOfDamage(writeFile({ format, codec }, types, rows), 200)).toBeGreaterThan(20);
-  });
-
   it('is refused if it was cut short', async () => {
     const whole = writeFile({ format, codec: 'gzip' }, types, rows);
     for (let size = 100; size < whole.length; size += 97) {

@@ -2,7 +2,7 @@ import { batchOf } from '@millrace/core';
 import { describe, expect, it } from 'vitest';
 import { SEED } from '../../../test/support/seed.js';
 import { OrcWriter } from '../src/index.js';
-import { EVERY_TYPE, fieldsOf, fileOf, readAcid, refusalsOfDamaged, sampleRows, writeAcid } from './orc-files.js';
+import { EVERY_TYPE, fieldsOf, fileOf, readAcid, sampleRows, writeAcid } from './orc-files.js';
 
 const rows = sampleRows(EVERY_TYPE, 1500, SEED)
   .filter((_, row) => row % 10 === 0)
@@ -11,10 +11,6 @@ const refusal = (code) => expect.objectContaining({ name: 'MillraceError', code 
 
 describe.each(['none', 'snappy', 'zlib'])('a damaged file with %s', (compression) => {
   const original = writeAcid(EVERY_TYPE, rows, { compression });
-
-  it('is read within bounds, or refused', async () => {
-    expect(await refusalsOfDamaged(original, rows.length, 1000)).toBeGreaterThan(100);
-  });
 
   it('is refused if it was cut short', async () => {
     for (let size = 1; size < original.length; size += 37) {

@@ -1,7 +1,6 @@
 /** Helpers for the ORC tests. Rows are in the form of `getValue`. */
 import { batchOf, rowsOf } from '@millrace/core';
 import fc from 'fast-check';
-import { expect } from 'vitest';
 import { valueOf } from '../../core/test/arbitraries.js';
 import { AcidFileWriter, readAcidFile } from '../src/index.js';
 
@@ -62,30 +61,4 @@ export async function readAcid(file, columns) {
     ids: batches.flatMap((batch) => rowsOf(batch.ids)),
     rows: batches.flatMap((batch) => rowsOf(batch.rows)),
   };
-}
-
-/** Reads damaged copies of a file of `EVERY_TYPE`. ORC has no checksums, so some damage only changes values. */
-export async function refusalsOfDamaged(original, rowCount, numRuns) {
-  const anywhere = fc.nat(original.length - 1);
-  const inMetadata = fc.nat(1500).map((back) => original.length - 1 - back);
-  const garbage = fc.oneof(fc.uint8Array({ minLength: 1, maxLength: 3 }), fc.constant([255, 255, 255, 255, 7]));
-  const changes = fc.array(fc.tuple(fc.oneof(anywhere, inMetadata), garbage), { minLength: 1, maxLength: 3 });
-  let refused = 0;
-  await fc.assert(
-    fc.asyncProperty(fc.noBias(changes), async (chosen) => {
-      const bytes = Buffer.from(original);
-      for (const [at, replacement] of chosen) Buffer.from(replacement).copy(bytes, at);
-      try {
-        for await (const batch of readAcidFile(fileOf(bytes), allColumns(EVERY_TYPE))) {
-          expect(batch.rows.length).toBe(rowCount);
-          expect(batch.rows.byteLength).toBeLessThan(1_000_000);
-        }
-      } catch (error) {
-        if (error.code !== 'corrupt-data' && error.code !== 'unsupported') throw error;
-        refused++;
-      }
-    }),
-    { numRuns },
-  );
-  return refused;
 }

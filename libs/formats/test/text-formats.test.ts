@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { detectFormat, TextReader } from '../src/text/index.js';
+import { detectFormat } from '../src/text/index.js';
 import { declared, read, rejected, valuesOf } from './text-reading.js';
 
 const LINES = { format: 'lines' };
@@ -269,27 +269,6 @@ test('regex: several patterns, further lines, and a column that no group gives',
   const options = { format: 'regex', pattern: ['^(?<n>\\d+) (?<text>.*)', '^#(?<tag>\\w+)'], multiline: true };
   expect(withoutNulls(read('1 a\n b\n#x\n', options))).toEqual([{ n: '1', text: 'a\n b' }, { tag: 'x' }]);
   expect(() => read('', { ...options, columns: declared({ txet: 'string' }) })).toThrow(/no column txet/);
-});
-
-test('whatever the bytes, a closed file is taken whole, and enough bytes are never refused', () => {
-  const pieces = ['"', '\\', ',', '\n', '\r', '\0', '{', '"a":', '1', '}', 'a=', ' ', 'é', '<1>1 ', 'xxxxxxxxxxxx'];
-  const formats = [
-    LINES,
-    JSON_LINES,
-    { format: 'logfmt' },
-    { format: 'syslog' },
-    { format: 'delimited', escape: '\\' },
-  ];
-  const options = fc.constantFrom(...formats, { format: 'regex', pattern: ['^(?<a>1.*)'], multiline: true });
-  const text = fc.string({ unit: fc.constantFrom(...pieces), size: 'medium' });
-  const property = fc.property(options, text, fc.constantFrom('utf-8', 'utf-16le'), (format, content, encoding) => {
-    const [file, all] = [Buffer.from(content, encoding), { ...format, encoding, maxRecordBytes: 16 }];
-    expect(read([file], all).consumed).toBe(file.length);
-    expect(file.length - read([file], all, { end: 'open', step: 9 }).consumed).toBeLessThan(
-      new TextReader(all).enoughBytes,
-    );
-  });
-  fc.assert(property, { seed: 8, numRuns: Number(process.env.TEXT_RUNS ?? 300) });
 });
 
 test.each([

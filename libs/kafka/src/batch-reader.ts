@@ -95,7 +95,8 @@ class BatchReader {
     const lastOffset = baseOffset + bytes.readInt32BE(start + AT.lastOffsetDelta);
     const producerId = readInt64(bytes, start + AT.producerId);
     const count = bytes.readInt32BE(start + AT.count);
-    if (count < 0 || lastOffset < this.nextOffset) throw new Error('its count or its offsets are impossible');
+    if (count < 0 || lastOffset < this.nextOffset || lastOffset >= Number.MAX_SAFE_INTEGER)
+      throw new Error('its count or its offsets are impossible');
 
     for (let next = comingAborts.at(-1); next && next.firstOffset <= lastOffset; next = comingAborts.at(-1)) {
       abortingProducers.add(next.producerId);
@@ -109,7 +110,9 @@ class BatchReader {
       this.aim(bytes, start + AT.records, end);
       this.readRecords(markers, count, this.nextOffset, 0, false);
       // A marker's key is a version and a type, of two bytes each.
-      if (markers.at(0).key?.readInt16BE(2) === ABORT_MARKER) abortingProducers.delete(producerId);
+      const { key } = markers.at(0);
+      if (markers.length === 0 || !key || key.length < 4) throw new Error("a transaction's marker is damaged");
+      if (key.readInt16BE(2) === ABORT_MARKER) abortingProducers.delete(producerId);
     } else if (count > 0 && !isControl && !isAborted) {
       const list = this.listFor(attributes & ATTRIBUTES.codec, start + AT.records, end);
       const stamped = (attributes & ATTRIBUTES.logAppendTime) !== 0;

@@ -25,10 +25,14 @@ export function decompress(codec: number, bytes: Buffer, out: ByteWriter): void 
   const decode = DECODERS[codec];
   if (!decode) throw new Error(`it names the unknown codec ${codec}`);
   const start = out.length;
-  decode(bytes, (block) => {
-    if (out.length - start + block.length > LIMIT) throw new Error(`it would grow past ${LIMIT} bytes`);
-    out.putBytes(block);
-  });
+  try {
+    decode(bytes, (block) => {
+      if (out.length - start + block.length > LIMIT) throw new RangeError('It is too large.');
+      out.putBytes(block);
+    });
+  } catch (cause) {
+    throw new Error(`its ${decode.name} data is damaged, or would grow past ${LIMIT} bytes`, { cause });
+  }
 }
 
 function gzip(bytes: Buffer, emit: (block: Uint8Array) => void): void {

@@ -207,37 +207,26 @@ describe('bad bytes', () => {
     }
   });
 
-  test('damage under a valid checksum gives records within the batch, or corrupt-data', async () => {
-    const batch = await stockBatch([{ ...plain('one'), headers: [['h', Buffer.of(1)]] }, plain('two')]);
-    const edits = fc.array(fc.tuple(fc.integer({ min: 21, max: batch.length - 1 }), fc.nat(255)), { minLength: 1 });
-    const property = fc.property(edits, (changes) => {
-      const bytes = Buffer.from(batch);
-      for (const [at, byte] of changes) bytes[at] = byte;
-      let ends = [];
-      try {
-        ends = read(changed(bytes)).lists.flatMap(({ ranges }) => [...ranges]);
-      } catch (error) {
-        expect(error).toEqual(corrupt);
-      }
-      expect(Math.max(0, ...ends)).toBeLessThanOrEqual(bytes.length);
-    });
-    fc.assert(property, { numRuns: 3000 });
+  test.each([
+    ['gzip data is damaged', 1, '1f8b0800000000000003'],
+    ['snappy data is damaged', 2, '82534e41505059000000000100000001ff'],
+    ['lz4 data is damaged', 3, '04224d18604082'],
+    ['zstd data is damaged', 4, '28b52ffd'],
+    ['unknown codec 5', 5, ''],
+  ])('a batch is refused with "%s"', async (message, attributes, records) => {
+    const batch = changed(await stockBatch([plain('a')]), { attributes, records: Buffer.from(records, 'hex') });
+    expect(() => read(batch)).toThrow(message);
   });
 
-  test.each([
-    ['gzip', 1, '1f8b0800000000000003'],
-    ['snappy', 2, ''],
-    ['xerial', 2, '82534e41505059000000000100000001'],
-    ['lz4', 3, '04224d18604082'],
-    ['zstd', 4, '28b52ffd'],
-    ['an unknown codec', 5, ''],
-  ])('noise after the start of %s is corrupt-data', async (_, attributes, start) => {
-    const batch = await stockBatch([plain('a')]);
-    const property = fc.property(fc.uint8Array({ maxLength: 60, size: 'max' }), (noise) => {
-      const records = Buffer.concat([Buffer.from(start, 'hex'), noise]);
-      expect(() => read(changed(batch, { attributes, records }))).toThrow(corrupt);
-    });
-    fc.assert(property, { numRuns: 300 });
+  test('an offset beyond 2^53, which no checksum covers, is refused', async () => {
+    const batch = (await stockBatch([plain('a')])).fill(0x7f, 0, 1);
+    expect(() => read(batch)).toThrow(corrupt);
+  });
+
+  test('a marker with half a key is refused', async () => {
+    const marker = await stockBatch([{ key: Buffer.alloc(2), value: null }], { producerId: 1 });
+    const bytes = changed(marker, { attributes: TRANSACTIONAL | CONTROL });
+    expect(() => read(bytes, 0, [{ producerId: 1, firstOffset: 0 }])).toThrow('marker is damaged');
   });
 
   test('a batch that would grow without bound is refused', async () => {

@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { effectsOf } from '../src/ddl/effects.js';
 
@@ -96,14 +95,4 @@ test("quoting follows the session's sql_mode", () => {
   const sql = String.raw`ALTER TABLE t ADD a INT COMMENT 'x\', ADD b INT DEFAULT 1 -- '`;
   expect(effects(sql)).toBe('altered db.t +a');
   expect(effects(sql, { noBackslashEscapes: true })).toBe('replaced db.t');
-});
-
-test('no text makes it throw', () => {
-  const pieces = 'ALTER TABLE t ADD DROP RENAME TO CREATE INDEX ON CHANGE ( ) , . ` " \' \\ /* /*! */ -- #'.split(' ');
-  fc.assert(
-    fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 12 }), (words) => {
-      expect(effects(words.join(' '))).toBeTypeOf('string');
-    }),
-    { numRuns: 2000 },
-  );
 });

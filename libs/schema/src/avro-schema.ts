@@ -5,6 +5,8 @@ const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes'
 
 /** How deep types, and the values of recursive types, may nest. */
 export const MAX_AVRO_DEPTH = 100;
+/** One byte of a record puts a whole symbol in a column. */
+const MAX_SYMBOL_LENGTH = 1024;
 
 export type Attributes = Readonly<Record<string, unknown>>;
 
@@ -89,6 +91,9 @@ class SchemaParser {
         return { kind: type, items: this.parse(attributes.values, scope) };
       case 'enum':
         if (!Array.isArray(symbols) || !symbols.every(isName)) throw notAvro(scope.path, 'an enum has no symbols');
+        if (symbols.some(({ length }) => length > MAX_SYMBOL_LENGTH)) {
+          throw notAvro(scope.path, `a symbol has more than ${MAX_SYMBOL_LENGTH} characters`);
+        }
         return this.define({ kind: type, symbols, ...named(attributes, scope) }, scope);
       case 'fixed':
         if (typeof size !== 'number' || size >>> 0 !== size) throw notAvro(scope.path, 'a fixed has no size');

@@ -53,7 +53,7 @@ export async function openAvroFile(source: RandomAccessFile): Promise<DataFile> 
       for (let row = 0; row < count; row++) {
         cursor.open(block, at, block.length);
         addRow(reader, plan);
-        bytes += cursor.at - at;
+        bytes += cursor.at - at + cursor.spent;
         at = cursor.at;
         if (reader.changes.rows.length < BATCH_ROWS && bytes < BATCH_BYTES) continue;
         bytes = 0;

@@ -1,4 +1,5 @@
 import { MillraceError, viewOf } from '@millrace/core';
+import { MAX_BATCH_ITEMS } from '../files/limits.js';
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -20,13 +21,15 @@ export class Cursor {
   view = viewOf(NO_BYTES);
   at = 0;
   end = 0;
-  private room = 0;
+  /** The columns of nested rows that were filled since `open`. */
+  spent = 0;
+  private start = 0;
 
   open(bytes: Buffer, start: number, end: number): this {
     if (bytes !== this.bytes) this.view = viewOf((this.bytes = bytes));
-    this.at = start;
+    this.at = this.start = start;
     this.end = end;
-    this.room = SPARE_ROOM + (end - start) * ROOM_PER_BYTE;
+    this.spent = 0;
     return this;
   }
 
@@ -95,7 +98,10 @@ export class Cursor {
   }
 
   spend(columns: number): void {
-    if ((this.room -= columns) < 0) throw damaged('it claims far more items than it has bytes');
+    const spent = (this.spent += columns);
+    if (spent > MAX_BATCH_ITEMS) throw damaged(`it has more than ${MAX_BATCH_ITEMS} nested values`);
+    if (spent > SPARE_ROOM + (this.end - this.start) * ROOM_PER_BYTE)
+      throw damaged('it claims far more items than it has bytes');
   }
 
   finish(): void {

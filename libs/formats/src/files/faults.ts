@@ -1,4 +1,5 @@
 import { MillraceError } from '@millrace/core';
+import { MAX_FILE_COLUMNS } from './limits.js';
 
 /** As it reads in a sentence. */
 export type FormatTitle = 'Parquet' | 'ORC' | 'Avro' | 'text' | 'data';
@@ -21,6 +22,10 @@ export function unreadableFile(format: FormatTitle, what: string, remedy: string
     `Millrace cannot read a${article(format)} ${format} file with ${what}.`,
     remedy,
   );
+}
+
+export function tooManyColumns(format: FormatTitle): MillraceError {
+  return unreadableFile(format, `more than ${MAX_FILE_COLUMNS} columns`, 'Write it again with fewer.');
 }
 
 /** A reader never rounds. */

@@ -1,8 +1,12 @@
 /** The part of Protocol Buffers that ORC's metadata uses. */
 import { ByteWriter } from '@millrace/core';
+import { MAX_METADATA_ITEMS } from '../files/limits.js';
 import { damaged } from './format.js';
 
 const Wire = { Varint: 0, Fixed64: 1, Bytes: 2, Fixed32: 5 } as const;
+const MAX_FIELDS = 8 * MAX_METADATA_ITEMS;
+
+const tooLong = (): Error => damaged(`a list in its metadata has more than ${MAX_METADATA_ITEMS} items`);
 
 export class MessageWriter {
   private readonly out = new ByteWriter(64);
@@ -57,9 +61,14 @@ export class MessageWriter {
 export class Message {
   private readonly fields = new Map<number, (number | Buffer)[]>();
 
-  constructor(bytes: Buffer) {
+  /** It shares `room` with the messages inside it, since a few compressed bytes can stand for millions of fields. */
+  constructor(
+    bytes: Buffer,
+    private readonly room = { fields: MAX_FIELDS },
+  ) {
     const cursor = new Cursor(bytes);
     while (!cursor.done) {
+      if (--room.fields < 0) throw damaged(`its metadata has more than ${MAX_FIELDS} fields`);
       const tag = cursor.varint();
       const field = Math.floor(tag / 8);
       const values = this.fields.get(field) ?? [];
@@ -78,7 +87,9 @@ export class Message {
     return (this.fields.get(field) ?? []).flatMap((value) => {
       if (typeof value === 'number') return value;
       const list: number[] = [];
-      for (const cursor = new Cursor(value); !cursor.done;) list.push(cursor.varint());
+      for (const cursor = new Cursor(value); !cursor.done;) {
+        if (list.push(cursor.varint()) > MAX_METADATA_ITEMS) throw tooLong();
+      }
       return list;
     });
   }
@@ -88,7 +99,9 @@ export class Message {
   }
 
   messages(field: number): Message[] {
-    return this.buffers(field).map((bytes) => new Message(bytes));
+    const all = this.buffers(field);
+    if (all.length > MAX_METADATA_ITEMS) throw tooLong();
+    return all.map((bytes) => new Message(bytes, this.room));
   }
 
   private buffers(field: number): Buffer[] {

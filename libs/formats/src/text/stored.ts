@@ -1,4 +1,5 @@
 /** For checking the states when they are read back. */
+import { MAX_DECIMAL_PRECISION } from '@millrace/core';
 import { z } from 'zod';
 import type { ColumnsState, FileState } from './types.js';
 
@@ -9,18 +10,21 @@ export const fileStateSchema: z.ZodType<FileState> = z.object({
   skipping: yes,
   layout: z
     .object({
-      delimiter: z.string(),
-      width: z.int(),
+      delimiter: z.string().min(1),
+      width: z.int().positive(),
       header: z.array(z.string()).optional(),
       decimalComma: yes,
       padded: yes,
     })
+    .refine(({ header = [], width }) => header.length === 0 || header.length === width)
     .optional(),
 });
 
 const inferredType = z.union([
   z.object({ kind: z.enum(['string', 'boolean', 'int64', 'date', 'timestamp', 'instant']) }),
-  z.object({ kind: z.literal('decimal'), precision: z.int(), scale: z.int() }),
+  z
+    .object({ kind: z.literal('decimal'), precision: z.int().min(1).max(MAX_DECIMAL_PRECISION), scale: z.int().min(0) })
+    .refine(({ precision, scale }) => scale <= precision),
 ]);
 
 export const columnsStateSchema: z.ZodType<ColumnsState> = z.object({

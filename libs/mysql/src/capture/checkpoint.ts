@@ -4,17 +4,30 @@ import { z } from 'zod';
 import type { SourceName } from '../ddl/cursor.js';
 import { commandsStateSchema } from '../publish/commands.js';
 import { topicStateSchema } from '../publish/table-topic.js';
-import type { TableDefinition } from '../values/index.js';
+import { DATA_TYPES } from '../values/data-types.js';
+import type { DataType, TableDefinition } from '../values/index.js';
 
 export const BINLOG_LANE = 'binlog';
 export const tableLane = ({ database, table }: SourceName): string =>
   `table/${encodeURIComponent(database)}/${encodeURIComponent(table)}`;
 
-const point = z.object({ gtids: z.string().optional(), file: z.string(), position: z.number() });
+const point = z.object({ gtids: z.string().optional(), file: z.string(), position: z.int().nonnegative() });
 const key = z.array(z.string()).readonly();
 const names = z.array(z.string()).readonly();
 
-const definitionShape = z.object({ columns: z.array(z.object({ name: z.string() })), primaryKey: z.array(z.int()) });
+const column = z.object({
+  name: z.string(),
+  dataType: z.enum(Object.keys(DATA_TYPES) as DataType[]),
+  nullable: z.boolean(),
+  unsigned: z.boolean(),
+  length: z.int().nonnegative(),
+  scale: z.int().nonnegative(),
+  charset: z.string().nullable(),
+  labels: names,
+});
+const definition: z.ZodType<TableDefinition> = z
+  .object({ database: z.string(), table: z.string(), columns: z.array(column), primaryKey: z.array(z.int()) })
+  .refine(({ columns, primaryKey }) => primaryKey.every((index) => index in columns));
 
 const binlogState = z.object({
   kind: z.literal('binlog'),
@@ -38,7 +51,7 @@ export const tableState = z.object({
   table: z.string(),
   topic: z.string(),
   rules: z.string(),
-  definition: z.custom<TableDefinition>((value) => definitionShape.safeParse(value).success).optional(),
+  definition: definition.optional(),
   usedNames: names,
   altered: names,
   due: z.enum(['copy', 'empty']).optional(),

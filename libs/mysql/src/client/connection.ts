@@ -166,7 +166,12 @@ export class MysqlConnection {
   error(grant?: string): MillraceError {
     const { bytes, start, end } = this.packets;
     const message = bytes.toString('utf8', start + 3, end).replace(/^#\w{5}/, '');
-    return refusal(this.address, new ServerError(bytes.readUInt16LE(start + 1), message), this.account, grant);
+    return refusal(
+      this.address,
+      new ServerError(new ByteCursor(bytes, start + 1, end).uint(2), message),
+      this.account,
+      grant,
+    );
   }
 
   private async setUp(): Promise<void> {

@@ -1,4 +1,5 @@
 import { ChangeBatch, ColumnBatch, RowKind } from '@millrace/core';
+import { damaged } from '../values/byte-cursor.js';
 import { columnTypeOf, DATA_TYPES } from '../values/data-types.js';
 import type { Decoder } from '../values/decoder.js';
 import type { ColumnDefinition, TableDefinition } from '../values/definition.js';
@@ -104,6 +105,7 @@ export async function* readResult(
           decodeRow(packets.bytes, packets.start, packets.end, decoders, batch);
           bytes += packets.end - packets.start;
         } else {
+          if (!connection.atError() && !connection.atEnd()) throw damaged('a result holds something other than rows');
           streaming = false;
           if (connection.atError()) throw connection.error(grant);
         }
@@ -155,6 +157,7 @@ function decodeRow(bytes: Buffer, start: number, end: number, decoders: readonly
     if (bytes[start + 1 + ((i + 2) >> 3)] & (1 << ((i + 2) & 7))) columns[i].setNull(row);
     else at = decoders[i](bytes, at, end, columns[i], row, batch);
   }
+  if (at !== end) throw damaged('a row and its values differ in length');
   batch.endRow(RowKind.Read);
 }
 

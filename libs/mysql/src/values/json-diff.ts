@@ -2,7 +2,7 @@
 import type { ByteWriter } from '@millrace/core';
 import { type ByteCursor, damaged } from './byte-cursor.js';
 import { putAscii } from './decoder.js';
-import { JsonContainer, jsonRoot, JsonType, type JsonValue, printJsonValue } from './json.js';
+import { JsonContainer, jsonRoot, JsonType, type JsonValue, printJsonValue, printLimit } from './json.js';
 import { printString } from './json-scalars.js';
 
 const Operation = { Replace: 0, Insert: 1, Remove: 2 } as const;
@@ -84,7 +84,8 @@ function apply(node: Node, steps: readonly Step[], operation: number, value: Nod
   return parent;
 }
 
-function print(node: Node, out: ByteWriter): void {
+function print(node: Node, out: ByteWriter, limit: number): void {
+  if (out.length > limit) throw damaged('a JSON document refers to itself');
   if (!('values' in node)) return printJsonValue(node, out);
   const { keys, values } = node;
   putAscii(out, keys ? '{' : '[');
@@ -94,12 +95,13 @@ function print(node: Node, out: ByteWriter): void {
       printString(keys[index], 0, keys[index].length, out);
       putAscii(out, ': ');
     }
-    print(value, out);
+    print(value, out, limit);
   });
   putAscii(out, keys ? '}' : ']');
 }
 
 export function printUpdatedJson(before: JsonValue, diffs: ByteCursor, out: ByteWriter): void {
+  const limit = printLimit(out, before.end - before.at + diffs.end - diffs.at);
   let document: Node = before;
   while (!diffs.done) {
     const operation = diffs.uint(1);
@@ -108,5 +110,5 @@ export function printUpdatedJson(before: JsonValue, diffs: ByteCursor, out: Byte
     const value = operation === Operation.Remove ? undefined : diffs.take(diffs.packed());
     document = apply(document, steps, operation, value && jsonRoot(value, 0, value.length));
   }
-  print(document, out);
+  print(document, out, limit);
 }

@@ -1,5 +1,5 @@
 import type { ByteWriter } from '@millrace/core';
-import { uintLE, within } from './byte-cursor.js';
+import { damaged, uintLE, within } from './byte-cursor.js';
 import { DecimalLayout } from './decimals.js';
 import { putAscii } from './decoder.js';
 import { parts } from './times.js';
@@ -34,6 +34,7 @@ export function printString(bytes: Buffer, start: number, end: number, out: Byte
 /** The shortest digits that read back the same, laid out as MySQL's `my_gcvt` does. */
 export function printDouble(value: number, out: ByteWriter): void {
   const size = Math.abs(value);
+  if (!Number.isFinite(size)) throw damaged('a JSON number is not finite');
   if (value < 0 || Object.is(value, -0)) out.putByte(0x2d);
   if (size !== 0 && (size < 1e-15 || (size >= 1e15 && Number.isInteger(size)))) {
     putAscii(out, size.toExponential().replace('+', ''));

@@ -93,8 +93,11 @@ export function jsonRoot(bytes: Buffer, start: number, end: number): JsonValue {
 
 export const printJson: Transcoder = (bytes, start, end, out) => printJsonValue(jsonRoot(bytes, start, end), out);
 
+/** The length that `out` can soundly reach by printing a document of `size` bytes. */
+export const printLimit = (out: ByteWriter, size: number): number => out.length + MAX_GROWTH * size + 512;
+
 export function printJsonValue({ type, bytes, at, end }: JsonValue, out: ByteWriter): void {
-  print(type, bytes, at, end, out, 0, out.length + MAX_GROWTH * (end - at) + 512);
+  print(type, bytes, at, end, out, 0, printLimit(out, end - at));
 }
 
 function print(

@@ -1,5 +1,5 @@
 import { type Column, type ColumnType, wordsPerValue } from '@millrace/core';
-import { int32LE, packedAt, packedSize, uintBE, uintLE } from './byte-cursor.js';
+import { int32LE, uintBE, uintLE } from './byte-cursor.js';
 import type { Decoder } from './decoder.js';
 
 /** Stores an integer of 64 bits whose further words, if the column has any, are zero. */
@@ -41,8 +41,7 @@ export function binlogBit(bits: number): Decoder {
   return (bytes, at, _end, column, row) => setBits(bytes, at, (bits + 7) >> 3, column, row);
 }
 
-export const resultBit: Decoder = (bytes, at, _end, column, row) =>
-  setBits(bytes, at + packedSize(bytes, at), packedAt(bytes, at), column, row);
+export const resultBit: Decoder = (bytes, at, _end, column, row) => setBits(bytes, at + 1, bytes[at], column, row);
 
 export const binlogYear: Decoder = (bytes, at, _end, column, row) => {
   setWords(column, row, bytes[at] === 0 ? 0 : 1900 + bytes[at], 0);

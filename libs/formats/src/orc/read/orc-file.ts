@@ -1,7 +1,8 @@
 import type { MillraceError } from '@millrace/core';
 import { decompressorFor } from '../../compression.js';
-import { unreadableFile } from '../../files/faults.js';
+import { tooManyColumns, unreadableFile } from '../../files/faults.js';
 import { readExactly } from '../../files/file-scanner.js';
+import { MAX_FILE_COLUMNS } from '../../files/limits.js';
 import type { RandomAccessFile } from '../../files/types.js';
 import { CODECS, damaged, MAGIC, PROLEPTIC_CALENDAR } from '../format.js';
 import { Message } from '../protobuf.js';
@@ -52,9 +53,11 @@ export async function openOrcFile(source: RandomAccessFile): Promise<OrcFile> {
   if (footerOffset < MAGIC.length) throw damaged('its footer is longer than the file');
   const footer = await readFooter({ read, packing }, footerOffset, postscript.uint(1));
   if (footer.messages(10).length > 0) throw unsupported('encrypted columns', 'Store the table without encryption.');
+  const types = footer.messages(4);
+  if (types.length > MAX_FILE_COLUMNS) throw tooManyColumns('ORC');
   return {
     packing,
-    types: footer.messages(4),
+    types,
     stripes: stripesOf(footer, footerOffset),
     proleptic: footer.uint(11) === PROLEPTIC_CALENDAR,
     read,

@@ -3,7 +3,7 @@ import { crc32 } from '@node-rs/crc32';
 import type { Decompress } from '../../compression.js';
 import { unreadableFile } from '../../files/faults.js';
 import { type FileScanner, inflateBlock } from '../../files/file-scanner.js';
-import { MAX_BLOCK_BYTES } from '../../files/limits.js';
+import { MAX_BATCH_ITEMS, MAX_BLOCK_BYTES } from '../../files/limits.js';
 import { bitWidthOf, damaged, Encoding, PageKind, Physical } from '../format.js';
 import { ByteReader } from './byte-reader.js';
 import { HybridDecoder } from './hybrid-decoder.js';
@@ -89,6 +89,8 @@ export class PageReader {
     const input = new ByteReader(stored);
     const [repetitions, definitions] = [input.take(header.count(6)), input.take(header.count(5))];
     const valueBytes = inflatedBytes - input.at;
+    // zstd's decoder would take a negative size for a huge one, and write over its own memory.
+    if (valueBytes < 0) throw damaged('a page is smaller than its levels');
     const values = header.optional(7) === 0 ? input.rest() : this.inflate(input.rest(), valueBytes);
     return this.pageOf(header.count(1), repetitions, definitions, header.count(4), values);
   }
@@ -113,6 +115,7 @@ export class PageReader {
   }
 
   private decode(body: Buffer, encoding: number, most: number): ValueSet {
+    if (most > MAX_BATCH_ITEMS && body.length > 0) throw damaged(`a page claims more than ${MAX_BATCH_ITEMS} values`);
     const raw = decodeValues(body, encoding, this.leaf.physical, this.leaf.size, most);
     return { column: this.leaf.convert(raw), count: raw.count };
   }

@@ -1,8 +1,9 @@
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { ColumnBatch } from '@millrace/core';
 import { type Decompress, decompressorFor } from '../../compression.js';
-import { unreadableFile } from '../../files/faults.js';
+import { tooManyColumns, unreadableFile } from '../../files/faults.js';
 import { FileScanner, readExactly, withBytesHeld } from '../../files/file-scanner.js';
+import { MAX_FILE_COLUMNS } from '../../files/limits.js';
 import { hiveZoneOf } from '../../files/local-time.js';
 import type { DataFile, RandomAccessFile } from '../../files/types.js';
 import { CODECS, damaged, MAGIC } from '../format.js';
@@ -32,6 +33,7 @@ export async function openParquetFile(whole: RandomAccessFile): Promise<DataFile
   if (footer.has(8)) throw unreadableFile('Parquet', 'encrypted columns', 'Store it without encryption.');
   const root = rootOf(footer.structs(2), clocksOf(footer));
   if (root.type.kind !== 'struct') throw damaged('it has no columns');
+  if (leavesOf(root).length > MAX_FILE_COLUMNS) throw tooManyColumns('Parquet');
   const groups = footer.structs(4);
   // Some writers leave the count at 0.
   if (footer.count(3) > 0 && groups.reduce((sum, group) => sum + group.count(3), 0) !== footer.count(3)) {

@@ -2,7 +2,7 @@
 import { ByteWriter, hasCode, withRoom } from '@millrace/core';
 import { Cursor } from '../../avro/cursor.js';
 import { unreadableFile } from '../../files/faults.js';
-import { MAX_BATCH_ITEMS, MAX_BLOCK_BYTES } from '../../files/limits.js';
+import { MAX_BLOCK_BYTES } from '../../files/limits.js';
 import { damaged, Encoding, Physical } from '../format.js';
 import { ByteReader } from './byte-reader.js';
 
@@ -21,7 +21,10 @@ export function decodeValues(page: Buffer, encoding: number, physical: number, s
     if (physical === Physical.Boolean) return fixed(unpacked(input, Math.min(most, page.length * 8)), 1);
     return size === 0 ? sized(input, most) : fixed(page.subarray(0, most * size), size);
   }
-  if (encoding === Encoding.ByteStreamSplit && size > 0) return fixed(joinStreams(page, size), size);
+  if (encoding === Encoding.ByteStreamSplit && size > 0) {
+    if (page.length > most * size) throw damaged('a page has more values than it says');
+    return fixed(joinStreams(page, size), size);
+  }
   if (encoding === Encoding.DeltaBinaryPacked && (physical === Physical.Int32 || physical === Physical.Int64)) {
     return fixed(Buffer.from(deltas(input, size / 4, most).buffer), size);
   }
@@ -102,7 +105,7 @@ function readLong(input: ByteReader): void {
 function deltas(input: ByteReader, width: number, most: number): Int32Array {
   const [blockValues, miniblocks, count] = [input.unsigned(), input.unsigned(), input.unsigned()];
   const miniValues = blockValues / miniblocks;
-  if (count > Math.min(most, MAX_BATCH_ITEMS) || !(miniValues > 0) || miniValues % 8 !== 0) {
+  if (count > most || !(miniValues > 0) || miniValues % 8 !== 0) {
     throw damaged('a page of deltas claims too many values, or odd blocks');
   }
   const words = new Int32Array(count * width);
