@@ -13,14 +13,15 @@ test('hosts with their own instance share a topic and a table, and each goes on 
     new MillraceProcess(['run', '--once', ...services, '-c', s.configFile], { HOST }).ended;
   for (const host of hosts) mkdirSync(join(s.directory, host));
 
-  for (const lines of [
-    ['{"id":1,"a":"x"}', '{"id":2,"b":true}'],
-    ['{"id":3}', '{"id":4}'],
-  ]) {
-    hosts.forEach((host, index) => appendFileSync(file(host), `${lines[index]}\n`));
-    expect(await Promise.all(hosts.map((host) => run(host, 'log-source')))).toMatchObject([{ code: 0 }, { code: 0 }]);
-  }
-  expect(await run(hosts[0], 'drift-detector', 'acid-ingester')).toMatchObject({ code: 0 });
+  const [a, b] = hosts;
+  const send = async (host, line) => {
+    appendFileSync(file(host), `${line}\n`);
+    expect(await run(host, 'log-source')).toMatchObject({ code: 0 });
+  };
+  await send(a, '{"id":1,"a":"x"}');
+  await send(b, '{"id":2,"b":true}');
+  await Promise.all([send(a, '{"id":3}'), send(b, '{"id":4}')]);
+  expect(await run(a, 'drift-detector', 'acid-ingester')).toMatchObject({ code: 0 });
   expect((await s.query(`SELECT id, a, b FROM $.${s.name}`)).map(String).sort()).toEqual([
     '1,x,',
     '2,,true',
@@ -31,7 +32,7 @@ test('hosts with their own instance share a topic and a table, and each goes on 
   expect(new Set(origins)).toEqual(new Set(hosts.map((host) => `${host}:${file(host)}`)));
 
   s.configureLog(settings(s));
-  expect(await run(hosts[0], 'log-source')).toMatchObject({
+  expect(await run(a, 'log-source')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('has run with `instance`'),
   });

@@ -38,7 +38,7 @@
     {{- $reference := `\$\{(\w+|file:[^}]+)\}` -}}
     {{- $written := regexReplaceAll $reference .value "" -}}
     {{- $isSecret := regexMatch `(?i)(password|secret|secretKey|hashKey|token|tls\.key|\.azure\..*\.key)$` .path -}}
-    {{- $hasLogin := and (regexMatch `\.(url|server)$` .path) (regexMatch `(?i)://[^/@:]*:[^@]+@|[?&;](password|pwd)=[^&;]` $written) -}}
+    {{- $hasLogin := and (regexMatch `\.(url|server)$` .path) (regexMatch `(?i)://[^/@:]*:[^@]+@|[?&;]\w*(password|pwd)=[^&;]` $written) -}}
     {{- if or $hasLogin (and $isSecret $written (not (contains ".timestamps." .path))) -}}
       {{- fail (printf "%s holds a secret. Put it in a Secret, and write ${file:/secrets/SECRET/KEY} in its place." .path) -}}
     {{- end -}}

@@ -16,7 +16,8 @@
   {{- end -}}
   {{- with $config.hive -}}
     {{- /* No service runs SQL. */ -}}
-    {{- $_ := set $config "hive" (omit . "server" "password" "tls") -}}
+    {{- $_ := set $config "hive" (omit . "server" "password") -}}
+    {{- if not (or .metastoreTls $.root.Values.hadoop.siteConfigMap) }}{{ $_ := unset $config.hive "tls" }}{{ end -}}
   {{- end -}}
   {{- $_ := set $config "probes" (dict "host" "${MILLRACE_POD_IP}" "port" 9464) -}}
 

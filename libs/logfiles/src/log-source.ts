@@ -67,7 +67,8 @@ export class LogSource implements Source<LogPosition, LogContent> {
       { ...config, reusesMemory: true, maxRecordBytes: await this.recordLimit() },
       mark.columns,
     );
-    if (!from) await catalog.requireFirstStart(name);
+    // A host that joins finds the records of the others.
+    if (!from && !config.instance) await catalog.requireFirstStart(name);
     yield [{ lane: SOURCE_LANE, from, to: mark }];
     const publisher = new Publisher(reader, mark, { ...this.settings, ...config });
     const follower = new Follower(positions, publisher, { config, since: mark.since, once, logger });
@@ -108,7 +109,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
       throw new MillraceError(
         'wrong-origin',
         `Source ${name} has run ${config.instance ? 'without' : 'with'} \`instance\`, and would now send its files again.`,
-        `Undo that change, or give the source another name. If these are other files, delete topic ${topic.name}.`,
+        'Undo that change, or give the source another name.',
       );
     }
   }
