@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { type Config, connectionOf, sinksOfType } from '@millrace/config';
-import type { Logger, Problem } from '@millrace/core';
+import type { Logger, Meter, Problem } from '@millrace/core';
 import { HiveServer, Metastore } from '@millrace/hive';
 import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, Registry } from '@millrace/kafka';
-import { CONFIG, LOGGER, type RunControl, type Service } from '@millrace/service';
+import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 import { DiskCache, WebHdfs } from '@millrace/storage';
 import { ImpalaRefresher, KeyIndexes, relayedFormat, runAcidIngester } from '@millrace/tables';
 
@@ -16,6 +16,7 @@ export class AcidIngesterService implements Service {
     private readonly files: WebHdfs,
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOGGER) private readonly logger: Logger,
+    @Inject(METER) private readonly meter: Meter,
   ) {}
 
   async start(): Promise<void> {
@@ -23,13 +24,14 @@ export class AcidIngesterService implements Service {
   }
 
   async run(control: RunControl): Promise<readonly Problem[]> {
-    const { config, logger, topics, registry, metastore, files } = this;
+    const { config, logger, meter, topics, registry, metastore, files } = this;
     const board = new KafkaStatusBoard(topics, logger);
     const cache = new DiskCache(config.cacheDirectory);
     await cache.startSweeping(logger);
     const impala = ImpalaRefresher.of(config.impala, HiveServer, logger);
     const context = {
       logger,
+      meter,
       topics,
       registry,
       metastore,

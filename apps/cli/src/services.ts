@@ -24,6 +24,7 @@ export const SERVICES = {
   'drift-detector': { needs: [['sinks']], load: () => import('@millrace/drift-detector') },
   'acid-ingester': { needs: [['sinks', 'acid']], load: () => import('@millrace/acid-ingester') },
   'hdfs-sink': { needs: [['sinks', 'hdfs']], load: () => import('@millrace/hdfs-sink') },
+  console: { needs: [], load: () => import('@millrace/console') },
 } satisfies Record<string, ServiceEntry>;
 
 export type ServiceName = keyof typeof SERVICES;

@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { type Config, connectionOf, sinksOfType } from '@millrace/config';
-import type { Logger, Problem } from '@millrace/core';
+import type { Logger, Meter, Problem } from '@millrace/core';
 import { HiveServer, Metastore } from '@millrace/hive';
 import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, Registry } from '@millrace/kafka';
-import { CONFIG, LOGGER, type RunControl, type Service } from '@millrace/service';
+import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 import { Storage } from '@millrace/storage';
 import { checkFileSink, ImpalaRefresher, relayedFormat, runHdfsSink } from '@millrace/tables';
 
@@ -16,6 +16,7 @@ export class HdfsSinkService implements Service {
     private readonly files: Storage,
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOGGER) private readonly logger: Logger,
+    @Inject(METER) private readonly meter: Meter,
   ) {}
 
   async start(): Promise<void> {
@@ -29,11 +30,12 @@ export class HdfsSinkService implements Service {
   }
 
   run(control: RunControl): Promise<readonly Problem[]> {
-    const { config, logger, topics, registry, metastore, files } = this;
+    const { config, logger, meter, topics, registry, metastore, files } = this;
     const board = new KafkaStatusBoard(topics, logger);
     const impala = ImpalaRefresher.of(config.impala, HiveServer, logger);
     const context = {
       logger,
+      meter,
       topics,
       registry,
       metastore,

@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { type Config, type LogSourceConfig, sourcesOf } from '@millrace/config';
 import type { StatusBoard } from '@millrace/contracts';
-import { actionFor, type Logger, pause, type Problem, problemOf } from '@millrace/core';
+import { actionFor, type Logger, type Meter, pause, type Problem, problemOf } from '@millrace/core';
 import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, KafkaTableCatalog, Registry } from '@millrace/kafka';
 import { isForgotten, logFormat, LogSource } from '@millrace/logfiles';
-import { runLoop, runSources } from '@millrace/pipeline';
-import { CONFIG, LOGGER, type RunControl, type Service } from '@millrace/service';
+import { runSources, SourceMonitor } from '@millrace/pipeline';
+import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 
 /** For a steady flow. A source that has caught up commits at once. */
 const COMMIT = { maxAgeMs: 500, maxBytes: 128 << 20 };
@@ -16,6 +16,7 @@ export class LogSourceService implements Service {
   constructor(
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOGGER) private readonly logger: Logger,
+    @Inject(METER) private readonly meter: Meter,
     private readonly cluster: KafkaCluster,
     private readonly registry: Registry,
   ) {}
@@ -57,9 +58,12 @@ export class LogSourceService implements Service {
       beforeFence: source.beforeFence,
       isFinal: isForgotten,
     });
+    const monitor = new SourceMonitor({ source: name, instance }, this.meter, board);
     for (let told: string | undefined; ;) {
       try {
-        await runLoop({ source, sink, stop, logger, ...COMMIT }).finally(() => sink.close());
+        await monitor
+          .runLoop({ source, sink: monitor.metered(sink), stop, logger, ...COMMIT })
+          .finally(() => sink.close());
         return source.problems;
       } catch (error) {
         if (actionFor(error) !== 'park') throw error;

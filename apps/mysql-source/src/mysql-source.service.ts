@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { type Config, type MysqlSourceConfig, sourcesOf } from '@millrace/config';
 import type { StatusBoard } from '@millrace/contracts';
-import type { Logger, Problem } from '@millrace/core';
+import type { Logger, Meter, Problem } from '@millrace/core';
 import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, KafkaTableCatalog, Registry } from '@millrace/kafka';
 import {
   BinlogSource,
@@ -11,8 +11,8 @@ import {
   requireMysqlSource,
   WholeTransactions,
 } from '@millrace/mysql';
-import { runLoop, runSources } from '@millrace/pipeline';
-import { CONFIG, LOGGER, type RunControl, type Service } from '@millrace/service';
+import { runSources, SourceMonitor } from '@millrace/pipeline';
+import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 
 /** For a steady flow. A source that has caught up commits at once. */
 const COMMIT = { maxAgeMs: 250, maxBytes: 64 << 20 };
@@ -24,6 +24,7 @@ export class MysqlSourceService implements Service {
   constructor(
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOGGER) private readonly logger: Logger,
+    @Inject(METER) private readonly meter: Meter,
     private readonly cluster: KafkaCluster,
     private readonly registry: Registry,
   ) {}
@@ -59,6 +60,7 @@ export class MysqlSourceService implements Service {
     const catalog = new KafkaTableCatalog(cluster, this.registry);
     const maxRecordBytes = (topic: string): Promise<number> => cluster.maxRecordBytes(topic);
     const settings = { name, config, topics: cluster, catalog, board, maxRecordBytes, logger, once };
+    const monitor = new SourceMonitor({ source: name }, this.meter, board);
     if (config.mode === 'poll') {
       const source = new PollSource(settings);
       const sink = new KafkaSink(cluster, {
@@ -67,7 +69,9 @@ export class MysqlSourceService implements Service {
         format: pollFormat,
         beforeFence: source.beforeFence,
       });
-      await runLoop({ source, sink, stop, logger, ...COMMIT }).finally(() => sink.close());
+      await monitor
+        .runLoop({ source, sink: monitor.metered(sink), stop, logger, ...COMMIT })
+        .finally(() => sink.close());
       return source.parked;
     }
     const source = new BinlogSource(settings);
@@ -78,8 +82,9 @@ export class MysqlSourceService implements Service {
       beforeFence: source.beforeFence,
       transactionTimeoutMs: config.wholeTransactions ? WHOLE_TRANSACTION_MS : undefined,
     });
-    const sink = config.wholeTransactions ? new WholeTransactions(kafka) : kafka;
-    await runLoop({ source, sink, stop, logger, ...COMMIT }).finally(() => kafka.close());
+    const metered = monitor.metered(kafka);
+    const sink = config.wholeTransactions ? new WholeTransactions(metered) : metered;
+    await monitor.runLoop({ source, sink, stop, logger, ...COMMIT }).finally(() => kafka.close());
     return source.parked;
   }
 }

@@ -9,7 +9,7 @@ import { logSourceSchema } from './log-source.js';
 import { mysqlSourceSchema } from './mysql-source.js';
 import { text } from './scalars.js';
 import { kerberosSchema } from './security.js';
-import { probesSchema } from './serving.js';
+import { consoleSchema, probesSchema } from './serving.js';
 import { storageSchema } from './storage.js';
 
 /** It starts topic names, where a dot separates the parts. */
@@ -31,6 +31,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("A local directory for the mirrors' [key indexes](key-index.md). By default `~/.cache/millrace/cache`."),
   probes: probesSchema.optional(),
+  console: consoleSchema.prefault({}),
   logLevel: z
     .enum(['debug', 'info', 'warn', 'error'])
     .default('info')

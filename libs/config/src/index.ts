@@ -16,7 +16,7 @@ export type { MysqlSourceConfig } from './mysql-source.js';
 export { type MysqlAddress, type MysqlTls, parseMysqlUrl } from './mysql-url.js';
 export * from './quoted.js';
 export type { Address } from './scalars.js';
-export type { ProbesConfig } from './serving.js';
+export type { ConsoleConfig, ProbesConfig } from './serving.js';
 export {
   type JavaTls,
   type KerberosConfig,

@@ -17,6 +17,11 @@ export interface PartitionBounds {
   readonly end: number;
 }
 
+export interface SurveyedTopic extends TopicInfo {
+  /** By partition; absent while a leader does not answer. */
+  readonly bounds: readonly Omit<PartitionBounds, 'end'>[] | undefined;
+}
+
 export interface Fetched {
   readonly partition: number;
   /** Committed records from the asked offset on, in order. There may be none. */
@@ -30,6 +35,8 @@ export type TopicKind = 'data' | 'dead-letters' | 'compacted' | 'control';
 
 export interface Topics {
   list(): Promise<TopicInfo[]>;
+  /** The topics that `isWanted` chooses, with their bounds, in a few requests. */
+  survey(isWanted: (topic: string) => boolean): Promise<SurveyedTopic[]>;
   /** A fresh answer, which never creates the topic. */
   describe(topic: string): Promise<TopicInfo | undefined>;
   ensure(topic: string, kind: TopicKind): Promise<TopicInfo>;

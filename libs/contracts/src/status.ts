@@ -18,6 +18,10 @@ const statusSchema = z.object({
   time: z.number(),
   /** A source's rows in the copy under way; a sink's rows in the table. */
   rows: z.number().optional(),
+  /** About how many rows a source's copy will have. */
+  expectedRows: z.number().optional(),
+  /** How many records a sink has taken from the topic in all. */
+  records: z.number().optional(),
   /** Values that became NULL, and records that went to the dead-letter topic. */
   unheldValues: z.number().optional(),
   deadLetters: z.number().optional(),
@@ -46,7 +50,25 @@ export function statusKey({ role, name, topic, partitions, instance }: TableStat
   return `${role}/${name}/${topic}${part ? `/${part}` : ''}`;
 }
 
+const heartbeatSchema = z.object({
+  source: z.string(),
+  instance: z.string().optional(),
+  /** When it was published, in milliseconds since 1970. */
+  time: z.number(),
+  /** Kafka has all that the source held at this time. */
+  currentAt: z.number(),
+});
+
+/** What tells an idle source from one that has stopped. */
+export type Heartbeat = z.output<typeof heartbeatSchema>;
+export const heartbeatFormat = new StoredFormat("A source's heartbeat", 1, heartbeatSchema);
+
+export const HEARTBEAT_ROLE = 'heartbeat';
+export const heartbeatKey = ({ source, instance = '' }: Heartbeat): string => `${HEARTBEAT_ROLE}/${source}/${instance}`;
+
 export interface StatusBoard {
   /** Returns at once and never throws; the latest status of each table is sent soon after. */
   report(status: Omit<TableStatus, 'time'>): void;
+  /** The same for a source's heartbeat. */
+  beat(heartbeat: Omit<Heartbeat, 'time'>): void;
 }

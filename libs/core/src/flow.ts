@@ -27,10 +27,12 @@ export interface Source<Position, Content> {
    * its next group is not asked for. An empty group says that the source has caught up, and asks for a commit.
    * A yielded batch belongs to the sink. Once `signal` aborts, a pending `next()`
    * settles promptly, in any way, and the source lets go of its connections.
+   * A source may call `reached` with a time once it has yielded all that its input held then.
    */
   read(
     positions: Positions<Position>,
     signal: AbortSignal,
+    reached: (time: number) => void,
   ): AsyncGenerator<readonly Batch<Position, Content>[], ReadEnd, void>;
 }
 

@@ -13,6 +13,7 @@ export * from './flow.js';
 export * from './key-table.js';
 export * from './local-cache.js';
 export * from './logger.js';
+export * from './meter.js';
 export * from './partition-name.js';
 export * from './time-zone.js';
 export * from './value-parsing.js';

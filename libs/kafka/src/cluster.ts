@@ -5,6 +5,7 @@ import {
   type PartitionBounds,
   type PlainRecord,
   RecordList,
+  type SurveyedTopic,
   type TopicInfo,
   type TopicKind,
   type Topics,
@@ -17,15 +18,21 @@ import { check, passingFault } from './faults.js';
 import { Fetcher } from './fetcher.js';
 import { offsetsEntry } from './group/membership.js';
 import { addressText } from './link.js';
-import { groupBy, NOT_A_REPLICA, READ_COMMITTED, READ_UNCOMMITTED, type TopicMetadata } from './messages.js';
+import {
+  EARLIEST,
+  groupBy,
+  LATEST,
+  NOT_A_REPLICA,
+  READ_COMMITTED,
+  READ_UNCOMMITTED,
+  type TopicMetadata,
+} from './messages.js';
 import { Producer } from './producer.js';
 import { accessOf, type Dial } from './security/access.js';
 import { stock } from './stock-messages.js';
+import { surveyTopics } from './survey.js';
 import { TopicMaker } from './topic-maker.js';
 import { checkCleanup, SAFE_COPIES, topicSettings, weaknessOf } from './topic-settings.js';
-
-const EARLIEST = -2;
-const LATEST = -1;
 
 const infoOf = ({ name, id, partitions }: TopicInfo): TopicInfo => ({ name, id, partitions });
 const partitionsOf = (topic: TopicInfo): number[] => Array.from({ length: topic.partitions }, (_, index) => index);
@@ -57,6 +64,10 @@ export class KafkaCluster implements Topics {
   async list(): Promise<TopicInfo[]> {
     const { topics } = await this.brokers.patiently(() => this.brokers.metadata('all'));
     return topics.filter(({ errorCode }) => errorCode === 0).map(infoOf);
+  }
+
+  survey(isWanted: (topic: string) => boolean): Promise<SurveyedTopic[]> {
+    return surveyTopics(this.brokers, isWanted);
   }
 
   async describe(topic: string): Promise<TopicInfo | undefined> {

@@ -8,6 +8,9 @@ import { ReplyReader, RequestWriter } from './wire.js';
 
 export const READ_UNCOMMITTED = 0;
 export const READ_COMMITTED = 1;
+/** In place of a time, in a request for offsets. */
+export const EARLIEST = -2;
+export const LATEST = -1;
 export const NOT_A_REPLICA = -1;
 const ALL_REPLICAS = -1;
 

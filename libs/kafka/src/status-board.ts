@@ -1,4 +1,7 @@
 import {
+  type Heartbeat,
+  heartbeatFormat,
+  heartbeatKey,
   STATUS_TOPIC,
   type StatusBoard,
   statusFormat,
@@ -13,7 +16,8 @@ const INTERVAL_MS = 1000;
 export class KafkaStatusBoard implements StatusBoard {
   /** What was last reported under each key, as JSON. */
   private readonly latest = new Map<string, string>();
-  private readonly unsent = new Map<string, TableStatus>();
+  /** Each is encoded only when it is sent, since most are replaced before that. */
+  private readonly unsent = new Map<string, () => string>();
   private readonly turns = new Turns();
   private scheduled = false;
   private sentAt = -Infinity;
@@ -30,7 +34,13 @@ export class KafkaStatusBoard implements StatusBoard {
     const json = JSON.stringify(report);
     if (this.latest.get(key) === json) return;
     this.latest.set(key, json);
-    this.unsent.set(key, status);
+    this.unsent.set(key, () => statusFormat.encode(status));
+    this.schedule();
+  }
+
+  beat(report: Omit<Heartbeat, 'time'>): void {
+    const heartbeat = { ...report, time: Date.now() };
+    this.unsent.set(heartbeatKey(heartbeat), () => heartbeatFormat.encode(heartbeat));
     this.schedule();
   }
 
@@ -40,10 +50,7 @@ export class KafkaStatusBoard implements StatusBoard {
       const statuses = [...this.unsent];
       if (statuses.length === 0) return;
       this.sentAt = performance.now();
-      const records = statuses.map(([key, status]) => ({
-        key: Buffer.from(key),
-        value: Buffer.from(statusFormat.encode(status)),
-      }));
+      const records = statuses.map(([key, encode]) => ({ key: Buffer.from(key), value: Buffer.from(encode()) }));
       try {
         if (this.health !== 'working') await this.topics.ensure(STATUS_TOPIC, 'compacted');
         await this.topics.send(STATUS_TOPIC, records);

@@ -12,7 +12,7 @@ interface Member {
 }
 
 export interface StockReplies {
-  ListOffsets: { responses: { partitions: (PartitionOutcome & { offset: string })[] }[] };
+  ListOffsets: { responses: { topic: string; partitions: (PartitionOutcome & { offset: string })[] }[] };
   OffsetCommit: { responses: { partitions: PartitionOutcome[] }[] };
   GroupCoordinator: Outcome & { coordinator: { host: string; port: number } };
   CreateTopics: { topicErrors: (Outcome & { topic: string })[] };

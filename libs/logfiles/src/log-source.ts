@@ -58,6 +58,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
   async *read(
     positions: Positions<LogPosition>,
     signal: AbortSignal,
+    reached: (time: number) => void,
   ): AsyncGenerator<readonly Batch<LogPosition, LogContent>[], ReadEnd, void> {
     const { name, config, catalog, once, logger, board } = this.settings;
     const from = positions.get(SOURCE_LANE);
@@ -72,8 +73,11 @@ export class LogSource implements Source<LogPosition, LogContent> {
     yield [{ lane: SOURCE_LANE, from, to: mark }];
     const publisher = new Publisher(reader, mark, { ...this.settings, ...config });
     const follower = new Follower(positions, publisher, { config, since: mark.since, once, logger });
+    let lookedAt = Date.now();
     try {
       for (let forgotten = 0, round = 0; !signal.aborted && forgotten < FORGOTTEN_PER_READ; round++) {
+        // A single run reads only what the files held at its start.
+        if (!once) lookedAt = Date.now();
         for await (const group of follower.round()) {
           forgotten += group.filter(({ to }) => isForgotten(to)).length;
           if (group.length > 0) yield group;
@@ -90,6 +94,7 @@ export class LogSource implements Source<LogPosition, LogContent> {
           deadLetters: this.deadLetters,
           warning: summary(this.problems),
         });
+        if (once ? follower.isDone : !follower.isBehind) reached(lookedAt);
         if (follower.isDone) return 'done';
         if (!follower.isBehind) await follower.wait(signal);
       }

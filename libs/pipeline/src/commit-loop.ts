@@ -3,6 +3,9 @@ import { type Advance, type Batch, Bell, type Positions, type ReadEnd, type Sink
 import type { MemoryBudget } from './memory-budget.js';
 import { retrying, type RetryOptions } from './retry.js';
 
+/** A loop that has `onTick` calls it at least this often while it waits for its source. */
+const TICK_MS = 10_000;
+
 export interface LoopOptions<Position, Content> extends RetryOptions {
   readonly source: Source<Position, Content>;
   readonly sink: Sink<Position, Content>;
@@ -15,6 +18,8 @@ export interface LoopOptions<Position, Content> extends RetryOptions {
   readonly budget?: MemoryBudget;
   /** Called with the durable positions after each recovery and each commit. The map is the loop's own. */
   readonly onDurable?: (positions: Positions<Position>) => void;
+  /** Called with each time that the source has reached, once all that it gave before is durable. */
+  readonly onCurrent?: (time: number) => void;
 }
 
 /**
@@ -42,6 +47,7 @@ class Pass<Position, Content> {
   private commitBy = Infinity;
   private lastCommitAt = performance.now();
   private lastCommitMs = 0;
+  private reachedAt: number | undefined;
   private readonly bell = new Bell();
 
   constructor(
@@ -67,7 +73,11 @@ class Pass<Position, Content> {
 
   private async read(): Promise<ReadEnd | 'stopped'> {
     const reading = new AbortController();
-    const groups = this.options.source.read(new Map(this.positions), reading.signal);
+    const groups = this.options.source.read(new Map(this.positions), reading.signal, (time) => {
+      if (reading.signal.aborted) return;
+      this.reachedAt = time;
+      if (this.advances.size === 0) this.options.onCurrent?.(time);
+    });
     try {
       for (;;) {
         const step = await this.whileCommitting(groups.next());
@@ -90,7 +100,7 @@ class Pass<Position, Content> {
   private async whileCommitting<Group>(
     next: Promise<IteratorResult<Group, ReadEnd>>,
   ): Promise<Step<Group> | undefined> {
-    const { stop } = this.options;
+    const { stop, onTick } = this.options;
     let step: Step<Group> | undefined;
     void next
       .then(
@@ -99,7 +109,8 @@ class Pass<Position, Content> {
       )
       .then(this.bell.ring);
     while (!stop.aborted) {
-      await this.bell.wait(this.commitBy - performance.now(), stop);
+      await this.bell.wait(Math.min(this.commitBy - performance.now(), onTick ? TICK_MS : Infinity), stop);
+      onTick?.();
       if (step) return step;
       if (this.due()) await this.commit();
     }
@@ -142,6 +153,7 @@ class Pass<Position, Content> {
     this.release();
     this.progressed();
     this.options.onDurable?.(this.positions);
+    if (this.reachedAt !== undefined) this.options.onCurrent?.(this.reachedAt);
   }
 
   private release(): void {

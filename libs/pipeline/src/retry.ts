@@ -8,6 +8,8 @@ export interface RetryOptions {
   readonly logger: Logger;
   readonly stop: AbortSignal;
   readonly onRetry?: (problem: Problem) => void;
+  /** Called at each retry, to show that the loop is alive. */
+  readonly onTick?: () => void;
 }
 
 /**
@@ -16,7 +18,7 @@ export interface RetryOptions {
  */
 export async function retrying<T>(
   task: (progressed: () => void) => Promise<T>,
-  { logger, stop, onRetry }: RetryOptions,
+  { logger, stop, onRetry, onTick }: RetryOptions,
 ): Promise<T | undefined> {
   let delay = FIRST_DELAY_MS;
   let warnedAt = -Infinity;
@@ -34,9 +36,12 @@ export async function retrying<T>(
       if (stop.aborted) break;
       const problem = problemOf(error);
       onRetry?.(problem);
+      onTick?.();
       if (performance.now() - warnedAt > REPEAT_WARNING_MS) {
         logger.warn({ code: problem.code, remedy: problem.remedy }, `${problem.message} Waiting, then trying again.`);
         warnedAt = performance.now();
+      } else {
+        logger.debug({ code: problem.code }, problem.message);
       }
       // The jitter keeps two writers from colliding in step.
       await pause(delay * (0.5 + Math.random()), stop);

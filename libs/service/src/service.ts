@@ -1,9 +1,24 @@
 import type { Type } from '@nestjs/common';
-import type { Problem } from '@millrace/core';
+import type { Meter, Problem } from '@millrace/core';
 
-/** Injection tokens that the shell provides: the `Config`, and a `Logger` that names the service. */
+/** Injection tokens that the shell provides: the `Config`, and a `Logger` and a `ServiceMeter` that name the service. */
 export const CONFIG = Symbol('config');
 export const LOGGER = Symbol('logger');
+export const METER = Symbol('meter');
+
+/** Gauges that are worked out from what a look has `Seen`. */
+export interface GaugeFamily<Seen> {
+  /** Without the product's prefix. */
+  readonly name: string;
+  readonly help: string;
+  readonly labels: readonly string[];
+  samples(seen: Seen): Iterable<readonly [labels: Record<string, string>, value: number]>;
+}
+
+export interface ServiceMeter extends Meter {
+  /** Calls `look` at each scrape, and never otherwise. */
+  expose<Seen>(families: readonly GaugeFamily<Seen>[], look: () => Promise<Seen>): void;
+}
 
 export interface RunControl {
   /** Asks the service to stop reading, commit what it holds and return. */
@@ -26,4 +41,6 @@ export interface ServiceApp {
   readonly name: string;
   readonly module: Type;
   readonly service: Type<Service>;
+  /** It keeps no process going whose other services have ended. */
+  readonly isCompanion?: boolean;
 }

@@ -1,6 +1,6 @@
 import type { AcidSinkConfig, HdfsSinkConfig, SinkConfig } from '@millrace/config';
 import type { SchemaRegistry } from '@millrace/contracts';
-import type { HiveCatalog, HiveTransaction, HiveTransactions, Logger, TableName } from '@millrace/core';
+import type { HiveCatalog, HiveTransaction, HiveTransactions, Logger, Meter, TableName } from '@millrace/core';
 import type { ImpalaRefresher } from './impala/refresher.js';
 
 export type Metastore = HiveCatalog & HiveTransactions;
@@ -25,6 +25,7 @@ export interface Warehouse {
   readonly registry: SchemaRegistry;
   readonly stateDatabase: string;
   readonly logger: Logger;
+  readonly meter?: Meter;
   readonly impala?: ImpalaRefresher;
 }
 

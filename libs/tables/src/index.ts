@@ -17,6 +17,7 @@ export { runAcidIngester } from './ingest/ingester.js';
 export { RejectRelay, relayedFormat } from './ingest/rejects.js';
 export { SinkGroup } from './ingest/sink-group.js';
 export { tableNameFor } from './ingest/target.js';
+export * from './observe/index.js';
 export type { CommandContext } from './operate/command.js';
 export { locateTable } from './operate/kinds.js';
 export { type Choice, planOffsets, type Position, readProgress, setOffsets } from './operate/offsets.js';

@@ -11,7 +11,7 @@ import {
   type TopicInfo,
   type Topics,
 } from '@millrace/contracts';
-import { Bell, type Logger, pause, type Problem } from '@millrace/core';
+import { Bell, type Logger, type Meter, pause, type Problem } from '@millrace/core';
 import { retrying } from '@millrace/pipeline';
 import type { Route } from './context.js';
 import { routeKey, routesOf } from './routes.js';
@@ -35,6 +35,7 @@ export interface WorkerOptions<Sink extends SinkConfig> {
   readonly sinks: Readonly<Record<string, Sink>>;
   readonly topics: Topics;
   readonly logger: Logger;
+  readonly meter?: Meter;
   /** Whether another service's status is news for this one. */
   readonly wakesOn: (status: TableStatus) => boolean;
   /** Hears of all topics at each look, before their tasks start. */
@@ -86,15 +87,21 @@ export class RouteWorkers<Sink extends SinkConfig = SinkConfig> {
   }
 
   private async discover(once: boolean): Promise<void> {
-    const { topics, logger } = this.options;
+    const { topics, logger, meter } = this.options;
     const stop = this.stopping.signal;
-    do {
-      const present = await retrying(() => topics.list(), { logger, stop });
-      if (present) await this.follow(present, once);
-      if (once) return;
-      await pause(DISCOVERY_GAP_MS, stop);
-      await this.discovery.wait(DISCOVERY_INTERVAL_MS, stop);
-    } while (!stop.aborted);
+    const watch = meter?.watchLoop();
+    try {
+      do {
+        watch?.tick();
+        const present = await retrying(() => topics.list(), { logger, stop, onTick: watch?.tick });
+        if (present) await this.follow(present, once);
+        if (once) return;
+        await pause(DISCOVERY_GAP_MS, stop);
+        await this.discovery.wait(DISCOVERY_INTERVAL_MS, stop);
+      } while (!stop.aborted);
+    } finally {
+      watch?.end();
+    }
   }
 
   private async follow(present: readonly TopicInfo[], once: boolean): Promise<void> {

@@ -1,9 +1,8 @@
 import { matchesGlob } from '@millrace/config';
 import { MillraceError } from '@millrace/core';
-import { approve as approveSchemas, routesOf, TopicSchemas } from '@millrace/tables';
+import { approve as approveSchemas, readStatuses, routesOf, TopicSchemas } from '@millrace/tables';
 import { cell, print } from '../output.js';
 import type { Session } from '../session.js';
-import { readStatuses } from '../statuses.js';
 
 export default async function approve(session: Session, globs: string[]): Promise<void> {
   const { config } = session;

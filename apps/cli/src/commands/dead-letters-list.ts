@@ -1,20 +1,17 @@
 import { matchesAny, sourcesOf } from '@millrace/config';
 import {
   deadLetterTopic,
-  FILE_HEADER,
   type Letter,
   letterIn,
-  OFFSET_HEADER,
   type PlacedRecord,
   readRecords,
   type TopicInfo,
 } from '@millrace/contracts';
 import { hasCode } from '@millrace/core';
-import { awaitsReplay, locateTable } from '@millrace/tables';
+import { awaitsReplay, locateTable, originalOf, placeInFile, recordLine } from '@millrace/tables';
 import { cell, print } from '../output.js';
 import type { Session } from '../session.js';
 import { type SinkTable, withSinkTables } from '../sink-tables.js';
-import { recordLine } from '../topic-records.js';
 
 interface ListOptions {
   readonly all?: boolean;
@@ -56,12 +53,11 @@ export default async function list(session: Session, globs: string[], options: L
   if (count === 0 && !options.json) await print(['No dead letters.']);
 }
 
-/** A sink of the source's name shares the topic, but its letters have partitions. */
-async function originInFile({ topic, partition, notice, original }: Letter): Promise<Origin | undefined> {
-  if (partition !== undefined || notice) return undefined;
-  const headers = new Map(original.headers);
-  const [file, offset] = [String(headers.get(FILE_HEADER)), Number(String(headers.get(OFFSET_HEADER)))];
-  return { kind: 'line', fields: { source: topic, file, offset }, text: `${topic}  ${cell(file)}@${offset}` };
+async function originInFile(letter: Letter): Promise<Origin | undefined> {
+  const [source, place] = [letter.topic, placeInFile(letter)];
+  return (
+    place && { kind: 'line', fields: { source, ...place }, text: `${source}  ${cell(place.file)}@${place.offset}` }
+  );
 }
 
 /** The tables are of one sink. */
@@ -100,10 +96,9 @@ async function* linesOf(
       const letter = letterIn(record);
       const origin = letter && (await originOf(letter, record, topic));
       if (!letter || !origin || (origin.kind === 'settled' && !all)) continue;
-      const { partition = 0, offset = 0, code, message } = letter;
+      const { code, message } = letter;
       const time = new Date(record.timestamp).toJSON();
-      const original = { ...record, ...letter.original, partition, offset, timestamp: letter.time ?? record.timestamp };
-      const shown = contents ? await recordLine(registry, original) : undefined;
+      const shown = contents ? await recordLine(registry, originalOf(letter, record)) : undefined;
       if (json) {
         const head = JSON.stringify({ time, kind: origin.kind, ...origin.fields, code, message });
         lines.push(shown ? `${head.slice(0, -1)},"record":${shown}}` : head);

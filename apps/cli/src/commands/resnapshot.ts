@@ -1,6 +1,6 @@
 import { sendCommand } from '@millrace/contracts';
+import { readStatuses } from '@millrace/tables';
 import { chooseTables } from '../choose-tables.js';
-import { readStatuses } from '../statuses.js';
 import { cell, print } from '../output.js';
 import type { Session } from '../session.js';
 

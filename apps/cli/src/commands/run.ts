@@ -16,7 +16,12 @@ export default async function run(
     return section && `\`${section}\`${type && Object.keys(config[section]).length > 0 ? ` of type ${type}` : ''}`;
   };
   const hasWork = (name: ServiceName): boolean => lackOf(name) === undefined;
-  const names = SERVICE_NAMES.filter((name) => (named.length > 0 ? named.includes(name) : hasWork(name)));
+  if (once && named.includes('console')) {
+    throw new MillraceError('bad-usage', 'The console runs until it is stopped.', 'Leave out `--once`, or `console`.');
+  }
+  const working = SERVICE_NAMES.filter((name) => name !== 'console' && hasWork(name));
+  const usual: ServiceName[] = once || working.length === 0 ? working : [...working, 'console'];
+  const names = named.length > 0 ? SERVICE_NAMES.filter((name) => named.includes(name)) : usual;
   const idle = names.find((name) => !hasWork(name));
   if (idle || names.length === 0) {
     const missing = idle ? `${lackOf(idle)}, so ${idle} has` : '`sources` and no `sinks`, so there is';

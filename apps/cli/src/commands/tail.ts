@@ -1,8 +1,8 @@
 import { type PartitionBounds, readRecords, type TopicInfo, type Topics } from '@millrace/contracts';
 import { MillraceError } from '@millrace/core';
+import { recordLine } from '@millrace/tables';
 import { print } from '../output.js';
 import type { Session } from '../session.js';
-import { recordLine } from '../topic-records.js';
 
 interface TailOptions {
   readonly records: number;

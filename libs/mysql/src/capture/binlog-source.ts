@@ -36,7 +36,11 @@ export class BinlogSource implements Source<CapturePosition, SourceContent> {
     }
   };
 
-  async *read(positions: Positions<CapturePosition>, signal: AbortSignal): AsyncGenerator<Group, ReadEnd, void> {
+  async *read(
+    positions: Positions<CapturePosition>,
+    signal: AbortSignal,
+    reached: (time: number) => void,
+  ): AsyncGenerator<Group, ReadEnd, void> {
     const { settings, servers } = this;
     const stored = binlogStateIn(positions);
     if (stored?.finished && settings.config.start === 'snapshot-only') return 'done';
@@ -46,7 +50,7 @@ export class BinlogSource implements Source<CapturePosition, SourceContent> {
     const run = (this.run = new CaptureRun(settings, servers, control, start, positions, signal));
     this.purged = 'nothing';
     try {
-      yield* run.groups();
+      yield* run.groups(reached);
       return 'done';
     } catch (error) {
       if (!hasCode(error, 'records-lost')) throw error;

@@ -43,6 +43,9 @@ export class CaptureRun {
   private readonly unreported = new Set<Target>();
   /** What a run that ends must wait for first: the binlog's end, and that of the commands. */
   private awaited = 2;
+  private readonly startedAt = Date.now();
+  /** Whether the stream has got to where the binlog ended at the start. */
+  private hasCaughtUp = false;
 
   constructor(
     private readonly settings: CaptureSettings,
@@ -69,7 +72,7 @@ export class CaptureRun {
     this.tables = new Tables(config, selection, publishing, this.backlog, stored);
   }
 
-  async *groups(): AsyncGenerator<Group, void, void> {
+  async *groups(reached: (time: number) => void): AsyncGenerator<Group, void, void> {
     const { settings, servers, signal, agenda, rendezvous, backlog, pacing } = this;
     await settings.topics.ensure(deadLetterTopic(settings.name), 'dead-letters');
     await this.openTables();
@@ -83,12 +86,13 @@ export class CaptureRun {
     const surveyor = new Surveyor(new Session(servers.primary, signal), rendezvous, agenda, backlog);
     const { transaction, place } = this.position;
     let filling = false;
+    let filledAt = 0;
     while (!signal.aborted) {
       agenda.throwIfFailed();
       const full = !filling && (await transactions.read());
       if (!full && !filling) {
         filling = true;
-        agenda.spawn(() => event.fill().then(() => void (filling = false)));
+        agenda.spawn(() => event.fill().then(() => void ([filling, filledAt] = [false, Date.now()])));
       }
       const between = !transaction.open;
       const due = between && agenda.isDue(place);
@@ -101,7 +105,9 @@ export class CaptureRun {
         const ended = between && this.awaited === 0 && backlog.empty && this.ends;
         const commit =
           ended || (between && (quiet || transactions.endedInParts || pacing.statusIsOld(this.unreported.size)));
+        const time = between ? this.timeReached(event, quiet ? filledAt : 0) : 0;
         yield* this.send(ended, commit);
+        if (time > 0) reached(time);
         if (ended) return;
       }
       if (quiet && filling) await this.bell.wait(1000, signal);
@@ -110,6 +116,15 @@ export class CaptureRun {
 
   private get ends(): boolean {
     return this.settings.once || this.settings.config.start === 'snapshot-only';
+  }
+
+  /**
+   * Between transactions: up to when the binlog is read. The server sends a heartbeat when it has nothing more, but
+   * also while it skips what we have read before.
+   */
+  private timeReached({ kind, time }: BinlogReader, quietSince: number): number {
+    const committedAt = kind === 'commit' || kind === 'query' ? Math.min(time, Date.now()) : 0;
+    return this.hasCaughtUp ? Math.max(this.startedAt, kind === 'heartbeat' ? quietSince : committedAt) : committedAt;
   }
 
   /** Between transactions, with no rows pending. */
@@ -166,7 +181,7 @@ export class CaptureRun {
           this.tables.inLane(lane)?.target.copyAgain('A transaction that was sent in part is not on this server.');
         }
         partlySent.clear();
-        this.replaying = false;
+        [this.replaying, this.hasCaughtUp] = [false, true];
         this.passed();
       }),
     );

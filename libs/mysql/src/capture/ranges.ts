@@ -1,6 +1,6 @@
 /** Reading a keyed table. Only MySQL orders keys: bounds and cursors are its own literals. */
 import type { MysqlSourceConfig } from '@millrace/config';
-import { findKey, keyAfter, keyUpTo, readRows } from '../client/index.js';
+import { estimateRows, findKey, keyAfter, keyUpTo, readRows } from '../client/index.js';
 import type { TableDefinition } from '../values/index.js';
 import type { ChunkReading } from './chunk-reading.js';
 import type { Place } from './progress.js';
@@ -63,7 +63,7 @@ export async function readRange(
     await tools.throttle.after(piece.batch.rows.length, tools.signal);
   }
   if (rows > 0) scan.rowBytes = bytes / rows;
-  if (rows === limit) return;
+  if (rows === limit) return void (scan.expectedRows ??= await estimateRows(connection, reading.feed.name));
   await reading.at(seen ?? (await tools.rendezvous.end()), () => {
     scan.ranges = scan.ranges?.filter((other) => other !== range);
     reading.save();

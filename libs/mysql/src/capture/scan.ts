@@ -36,6 +36,8 @@ export class Scan {
   notBefore = 0;
   /** The mean size of a row in the latest chunk. */
   rowBytes: number | undefined;
+  /** The server's guess at the table's size, once the copy has taken more than one chunk. */
+  expectedRows: number | undefined;
   private touched = new KeyTable();
   private opened: Progress;
 

@@ -111,7 +111,10 @@ export class Target {
   }
 
   report(board: StatusBoard): void {
-    if (this.topic.state.published || !this.dropped) board.report(this.topic.status(this.dropped));
+    if (!this.topic.state.published && this.dropped) return;
+    // Shards would need the rows of those that are done, too.
+    const expectedRows = this.members.length === 1 ? this.members[0].scan?.expectedRows : undefined;
+    board.report({ ...this.topic.status(this.dropped), expectedRows: expectedRows || undefined });
   }
 
   private get live(): CapturedTable[] {

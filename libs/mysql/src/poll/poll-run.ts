@@ -36,7 +36,7 @@ export class PollRun {
     private readonly stored: Positions<PollPosition>,
   ) {}
 
-  async *groups(): AsyncGenerator<Group, void, void> {
+  async *groups(reached: (time: number) => void): AsyncGenerator<Group, void, void> {
     const { settings, context } = this;
     await settings.topics.ensure(deadLetterTopic(settings.name), 'dead-letters');
     for (const state of this.stored.values()) {
@@ -57,9 +57,9 @@ export class PollRun {
           yield* this.flush();
         }
       }
-      const pending = [...this.topics.values()]
-        .flatMap(({ active }) => active)
-        .filter((table) => !this.isFinished(table));
+      const active = [...this.topics.values()].flatMap((topic) => topic.active);
+      reached(active.reduce((earliest, table) => Math.min(earliest, table.currentAt), Date.now()));
+      const pending = active.filter((table) => !this.isFinished(table));
       const ended = settings.once && pending.length === 0;
       const dueAt = pending.reduce(
         (first, table) => Math.min(first, table.dueAt),

@@ -30,7 +30,11 @@ export class PollSource implements Source<PollPosition, SourceContent> {
     if (positions.size > 0) this.ownState(positions, await this.server.using(serverFacts));
   };
 
-  async *read(positions: Positions<PollPosition>, signal: AbortSignal): AsyncGenerator<Group, ReadEnd, void> {
+  async *read(
+    positions: Positions<PollPosition>,
+    signal: AbortSignal,
+    reached: (time: number) => void,
+  ): AsyncGenerator<Group, ReadEnd, void> {
     const { settings } = this;
     const { name: source, config, maxRecordBytes, logger } = settings;
     const [rows, catalog, dirty] = Array.from({ length: 3 }, () => new Session(this.server, signal));
@@ -46,7 +50,7 @@ export class PollSource implements Source<PollPosition, SourceContent> {
       throttle: new Throttle(config.snapshot.maxRowsPerSecond),
     };
     this.run = new PollRun(settings, { config, publishing, outbox, rows, catalog, logger, signal, ...tools }, kept);
-    yield* this.run.groups();
+    yield* this.run.groups(reached);
     return 'done';
   }
 

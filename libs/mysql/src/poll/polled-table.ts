@@ -27,6 +27,8 @@ export class PolledTable {
   described: TableDefinition | undefined;
   /** Whether every row that was visible when this object was made has been sent. */
   caughtUp = false;
+  /** Every change that was visible at this time has been sent. */
+  currentAt = 0;
   private readonly madeAt = Date.now();
   private state: PolledState;
   private reading: Reading | undefined;
@@ -129,7 +131,9 @@ export class PolledTable {
       yield* follower.readWindow(reading, isFirst ? 'copied' : undefined);
     }
     if (performance.now() >= this.pollAt) {
+      const polledAt = Date.now();
       const outcome = yield* follower.poll(reading);
+      this.currentAt = Math.max(this.currentAt, outcome === 'current' ? polledAt : follower.settledTime);
       outcomes.push(outcome);
       this.caughtUp ||= outcome === 'current' || follower.settledTime >= this.madeAt;
       this.pollAt = outcome === 'more' ? 0 : performance.now() + this.context.config.poll.interval;

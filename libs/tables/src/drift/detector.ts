@@ -77,7 +77,7 @@ async function followRoute(
     reported = problem?.message ?? '';
     if (ddl.length > 0) {
       logger.info({ ddl }, 'Changed a table.');
-      await recordChange(context, route, { table, outcome: 'applied', ddl });
+      await recordChange(context, route, { table, outcome: 'applied', ddl }, plan.tables[0].action);
     }
     if (problem && isNews) {
       logger.warn({ code: problem.code, remedy: problem.remedy }, problem.message);

@@ -37,13 +37,13 @@ export async function createRebuildTable(
   const table = made && (await metastore.getTable(name));
   if (!table) throw overtaken();
   context.logger.info({ table: fullName(name) }, 'Began a rebuild.');
-  await recordChange(context, route, { table: fullName(target.name), outcome: 'rebuilding' });
+  await recordChange(context, route, { table: fullName(target.name), outcome: 'rebuilding' }, 'rebuild');
   return tableIdOf(table);
 }
 
 /** Each rename is done only if it is still to do, so a swap that was cut short is finished by the next. */
 export async function swapTables(
-  { metastore, logger, topics, route, impala }: IngestContext,
+  { metastore, logger, meter, topics, route, impala }: IngestContext,
   { name, state }: Target,
   transaction: HiveTransaction,
 ): Promise<(state: SinkState) => SinkState> {
@@ -64,7 +64,7 @@ export async function swapTables(
     await metastore.renameTable(rebuilt, name);
     for (const table of [name, aside]) impala?.invalidate(table);
     logger.info({ table: fullName(name), old: fullName(aside) }, 'Swapped in a rebuilt table.');
-    await recordChange({ topics, logger }, route, { table: fullName(name), outcome: 'swapped' });
+    await recordChange({ topics, logger, meter }, route, { table: fullName(name), outcome: 'swapped' }, 'rebuild');
   }
   return (current) => ({ ...current, tableId: rebuild.tableId, rebuild: undefined, firstWriteId: undefined });
 }

@@ -24,6 +24,8 @@ export class Sorted {
   /** Dead letters and notices. */
   readonly rejects: PlainRecord[] = [];
   readonly counts = { records: 0, deadLetters: 0, unheldValues: 0 };
+  /** Records that give no row: of an earlier generation, or of one that the table cannot take. */
+  readonly skipped = { superseded: 0, missed: 0 };
   stale: SinkState['stale'];
 }
 
@@ -110,8 +112,10 @@ export class RecordSorter {
       try {
         if (!admitted) throw unknownSchema(id);
         if (admitted !== this.current) this.turnTo(admitted, partition);
-        if (admitted.fit !== 'takes') this.skip(admitted.fit);
-        else if (admitted.run?.read(list, index)) return { index, at: 'truncate', id };
+        if (admitted.fit !== 'takes') {
+          this.skip(admitted.fit);
+          this.sorted.skipped[admitted.fit === 'older' ? 'superseded' : 'missed']++;
+        } else if (admitted.run?.read(list, index)) return { index, at: 'truncate', id };
       } catch (error) {
         if (!hasCode(error, 'bad-record')) throw error;
         const origin = { ...this.origin(partition), offset: list.offsets[index], time: list.timestamps[index] };

@@ -1,8 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { StatusBoard } from '@millrace/contracts';
-import { Bell, hasCode, messageOf, MillraceError, type Problem, problemOf, type Turns } from '@millrace/core';
-import { type MemoryBudget, retrying, runLoop } from '@millrace/pipeline';
+import {
+  Bell,
+  hasCode,
+  messageOf,
+  MillraceError,
+  type Problem,
+  problemOf,
+  type Tally,
+  type Turns,
+} from '@millrace/core';
+import { type MemoryBudget, MeteredSink, retrying, runLoop } from '@millrace/pipeline';
 import type { RouteJob } from '../route-workers.js';
+import type { Sorted } from './record-sorter.js';
 import type { SinkCompany, TableSink } from './table-sink.js';
 import { holdUp, offsetsIn, sinkStatus } from './table-status.js';
 import type { TopicContext } from './target.js';
@@ -89,9 +99,11 @@ export class TableIngest {
       this.news = false;
       return news;
     };
+    const { meter, route } = context;
+    const talliesOf = ({ counts, skipped }: Sorted): Tally[] => [{ topic: route.topic, ...counts, ...skipped }];
     return runLoop({
       source: new TopicSource(context, { ...company, sink, partitions, until, takeNews }),
-      sink,
+      sink: meter ? new MeteredSink(sink, meter, route.sinkName, talliesOf) : sink,
       stop,
       logger: context.logger,
       budget: company.budget,

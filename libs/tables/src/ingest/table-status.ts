@@ -36,7 +36,7 @@ export function sinkStatus(
   passing = problem?.code === 'awaiting-detector',
 ): Omit<TableStatus, 'time'> {
   const stopped = passing ? 'waiting' : problem?.code === 'paused' ? 'paused' : 'parked';
-  const { rows, deadLetters, unheldValues } = target?.state.counts ?? {};
+  const { rows, records, deadLetters, unheldValues } = target?.state.counts ?? {};
   return {
     role: 'sink',
     name: route.sinkName,
@@ -47,6 +47,7 @@ export function sinkStatus(
     partitions: [...partitions],
     revision: target?.state.revision,
     rows,
+    records,
     deadLetters,
     unheldValues,
     offsets: target && Object.fromEntries(offsetsIn(target.state)),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mergeInstances } from '../src/statuses.js';
+import { mergeInstances } from '../src/observe/merge.js';
 
 const said = (time, partitions, revision, state = 'streaming') => ({
   time,
