@@ -47,6 +47,11 @@ async function openPipeline() {
     scenario.processes.push(started);
     return started;
   };
+  const command = async (...args) => {
+    const { code, stderr } = await new MillraceProcess([...args, '-c', configFile], { PORT: 1, CONTENTS: 'false' })
+      .ended;
+    expect(code, stderr).toBe(0);
+  };
   const get = (part, path) => fetch(`http://127.0.0.1:${ports[part]}${path}`);
   const scrape = async (part) => (await get(part, '/metrics')).text();
   /** A source that would take minutes over its one table. */
@@ -58,18 +63,17 @@ async function openPipeline() {
     scenario.processes.push(started);
     return started;
   };
-  return { scenario, log, ports, start, startSlowCopy, get, scrape };
+  return { scenario, log, ports, start, startSlowCopy, command, get, scrape };
 }
 
 test('metrics, freshness and the console follow a pipeline through a copy, a stopped sink and a stopped source', async () => {
-  const { scenario, log, ports, start, startSlowCopy, get, scrape } = await openPipeline();
+  const { scenario, log, ports, start, startSlowCopy, command, get, scrape } = await openPipeline();
   const { name } = scenario;
-  const query = await startPrometheus(scenario.directory, Object.values(ports));
-  let watcher = start('console');
-  const { page, complaints } = await openPage(await consoleUrl(watcher));
-  await expectTexts(page, '.empty strong', ['No tables yet']);
-
-  let [sources, sinks] = [startSlowCopy(), start('sinks')];
+  let [watcher, sources, sinks] = [start('console'), startSlowCopy(), start('sinks')];
+  const [query, { page, complaints }] = await Promise.all([
+    startPrometheus(scenario.directory, Object.values(ports)),
+    openPage(consoleUrl(watcher)),
+  ]);
   await expectTexts(page, 'tr:has-text("busy") .copy small', [expect.stringMatching(/ of about [23][.\d]*K rows$/)]);
   await eventually(async () => expect(await query('millrace_copy_progress_rows > 0')).toHaveLength(1));
   await sources.stop('SIGTERM');
@@ -117,11 +121,13 @@ test('metrics, freshness and the console follow a pipeline through a copy, a sto
     expect(actual).toBeGreaterThan(beganAt);
   };
 
-  // Idle tables stay fresh, whatever their kind of source.
+  // Idle tables stay fresh, whatever their kind of source; so does one whose sink is never done with it.
   const beganAt = Date.now();
   await untilCompleteAt(beganAt, [busy, idle, polled, log]);
+  const writer = setInterval(() => void scenario.sql('UPDATE busy SET id = id + 10000 ORDER BY id LIMIT 1'), 50);
 
   // What is there to see, with no value among it.
+  const fresh = untilCompleteAt(Date.now() + 1000, [busy, idle]).finally(() => clearInterval(writer));
   await scenario.sql('ALTER TABLE busy ADD note TEXT; INSERT INTO busy VALUES (-1, NULL)');
   await page.getByRole('link', { name: 'Schema changes' }).click();
   await expectTexts(page, '.timeline li:first-child pre', [expect.stringMatching(/^ALTER TABLE .*busy.* ADD .*note/s)]);
@@ -129,8 +135,8 @@ test('metrics, freshness and the console follow a pipeline through a copy, a sto
   await expectTexts(page, '.letters li:has-text("not read") p', [expect.stringContaining('value "…" of column id')]);
   await expectTexts(page, '.letters li:has-text("nulled") p', [expect.stringContaining('Column <b>day</b> cannot')]);
   await page.getByRole('link', { name: 'Overview' }).click();
-  const verified = new MillraceProcess(['verify', 'busy', '-c', scenario.configFile], { PORT: 1, CONTENTS: 'false' });
-  expect((await verified.ended).code, verified.stderr).toBe(0);
+  await fresh;
+  await Promise.all([command('verify', 'busy'), command('pause', 'polled')]);
   await expectTexts(page, 'tr:has-text("busy") .ink', ['equal']);
   await expectTexts(page, 'td small:has-text("onerror")', [`${name}.${MARKUP} → ${name}`]);
   expect(await page.locator('main img').count()).toBe(0);
@@ -176,11 +182,11 @@ test('metrics, freshness and the console follow a pipeline through a copy, a sto
   await untilCompleteAt(Date.now(), [busy, idle, polled, log]);
   expect(await scenario.count('busy')).toBe(ROWS + 2);
 
-  // Each query of the dashboard has had an answer at some time of this story.
+  // Each query of the dashboard has had an answer at some time of this story, in which nothing failed.
   const { panels } = JSON.parse(readFileSync(DASHBOARD_FILE, 'utf8'));
   for (const { expr } of panels.flatMap(({ targets }) => targets)) {
     const filled = expr.replace(/\$(job|topic)/g, '.*').replaceAll('$__rate_interval', '10s');
-    if (/errors_total|partitions_paused/.test(expr)) await query(filled);
+    if (expr.includes('errors_total')) await query(filled);
     else expect(await query(`count_over_time((${filled})[10m:1s])`), expr).not.toEqual([]);
   }
   const declared = (await Promise.all(['sinks', 'console'].map(scrape))).join('').match(/(?<=^# TYPE )\w+/gm);

@@ -49,8 +49,9 @@ async function publishTables(name) {
 
 test('2,000 tables can be searched, sorted and opened by keyboard, and names stay text', async () => {
   const name = `console_${randomBytes(4).toString('hex')}`;
-  const [{ board, statuses }, url] = await Promise.all([publishTables(name), startConsole(name)]);
-  const { page, complaints } = await openPage(url);
+  const { page, complaints } = await openPage(startConsole(name));
+  await expectTexts(page, '.empty strong', ['No tables yet']);
+  const { board, statuses } = await publishTables(name);
   const first = 'tbody tr:first-child .name';
   await expectTexts(page, '.pager span', ['Page 1 of 40 · 2,000 tables']);
   await expectTexts(page, first, [MARKUP]);

@@ -21,9 +21,10 @@ async function findChromium() {
 }
 
 /** A page in Chromium. `complaints` gathers its errors, breaches of its policy, and requests to other sites. */
-export async function openPage(url) {
+export async function openPage(address) {
   const browser = await chromium.launch({ ...(await findChromium()), args: ['--disable-gpu', '--disable-quic'] });
   onTestFinished(() => browser.close());
+  const url = await address;
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce' });
   const complaints = [];
   page.on('pageerror', ({ message }) => complaints.push(message));

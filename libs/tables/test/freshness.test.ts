@@ -27,7 +27,7 @@ test.each([
   ['that its source copies, up to no known time', { source: { state: 'copying' } }, undefined],
   ['that its sink copies, up to no known time', { sink: { state: 'copying' } }, undefined],
   ['that leaves records out, up to no known time', { sink: { state: 'parked' } }, undefined],
-  ['that has lost records, up to no known time', { oldestUnread: 'lost' }, undefined],
+  ['that has lost records, up to no known time', { oldestUnread: 'unknown' }, undefined],
 ])('a table is complete %s', (_, change, time) => {
   expect(completeAt({ ...usual, ...change })).toBe(time);
 });

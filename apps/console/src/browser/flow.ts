@@ -39,10 +39,13 @@ export function flowView({ sources, sinks, tables }: Overview): Element {
     return { ...endOf(sink, own), detail, figure: `${short(sum(own, ({ rate }) => rate))}/s` };
   });
   const groups = topicGroups(from.flatMap((stop) => stop.tables));
-  const columns = [column('Sources', from), links(from, groups), column('Kafka topics', groups)];
-  return card('Flow', null, h('div.flow', null, columns, links(groups, to), column('Sinks', to)));
+  const columns = [column('Sources', from), links(from, groups, isSent), column('Kafka topics', groups)];
+  return card('Flow', null, h('div.flow', null, columns, links(groups, to, isWritten), column('Sinks', to)));
 }
 
+const isWritten = ({ rate, instances }: Table): boolean => rate > 0 && instances !== 0;
+const isSent = ({ rate, copy, stopped }: Table): boolean =>
+  (rate > 0 || copy !== null) && !stopped.some((service) => service.endsWith('-source'));
 const running = ({ instances }: End): string => (instances === 0 ? 'stopped' : `${instances} running`);
 const topicCount = (tables: readonly Table[]): number => new Set(tables.map(({ topic }) => topic)).size;
 
@@ -97,12 +100,12 @@ function column(title: string, stops: readonly Stop[]): Element {
     'div.column',
     null,
     h('h3', null, title),
-    h('ul', null, items.length > 0 ? items : h('li.muted', null, 'None')),
+    h('ul', null, items.length > 0 ? items : h('li', null, h('p.vacant', null, 'None'))),
   );
 }
 
 /** The stops of a column share its height evenly, so their places need no measuring. */
-function links(from: readonly Stop[], to: readonly Stop[]): Element {
+function links(from: readonly Stop[], to: readonly Stop[], flows: (table: Table) => boolean): Element {
   const middle = (index: number, { length }: readonly Stop[]): number => ((index + 0.5) / length) * 100;
   const paths = from.flatMap((start, i) => {
     const carried = new Set(start.tables);
@@ -111,8 +114,7 @@ function links(from: readonly Stop[], to: readonly Stop[]): Element {
       if (shared.length === 0) return [];
       const [a, b] = [middle(i, from), middle(j, to)];
       const d = `M0 ${a}C50 ${a} 50 ${b} 100 ${b}`;
-      const flows = start.tone !== 'bad' || end.tone !== 'bad';
-      return [h('path.bed', { d }), flows && shared.some(({ rate }) => rate > 0) && h('path.water', { d })];
+      return [h('path.bed', { d }), shared.some(flows) && h('path.water', { d })];
     });
   });
   return h(

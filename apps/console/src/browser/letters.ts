@@ -12,10 +12,10 @@ export function lettersView(letters: readonly DeadLetter[], { time, showsContent
         null,
         h('span.name', null, topic),
         notice ? badge('warn', 'value nulled') : badge('bad', 'not read'),
-        h('span.muted', null, `${owner} · ${origin}`),
         when(letter.time, time),
       ),
       h('p', null, prose(cause)),
+      h('small', null, `${owner} · ${origin}`),
       contents && h('pre', null, contents),
     ),
   );

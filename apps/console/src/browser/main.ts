@@ -63,6 +63,8 @@ function render(): void {
 addEventListener('hashchange', ({ oldURL }) => {
   render();
   const [before, now] = [new URLSearchParams(new URL(oldURL).hash.slice(1)), here()];
+  // The flow's links search the list, which may be out of sight.
+  if ((before.get('search') ?? '') !== now.search) main.querySelector('tbody tr')?.scrollIntoView({ block: 'nearest' });
   if ((['view', 'sink', 'topic'] as const).some((key) => (before.get(key) ?? '') !== now[key])) void feed.refresh();
 });
 document.addEventListener('visibilitychange', () => void feed.refresh());

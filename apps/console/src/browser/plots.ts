@@ -4,8 +4,7 @@ import { clock, duration, short } from './format.js';
 
 /** Scrapes leave gaps of some steps, which the line crosses. */
 const BRIDGED_MS = 90_000;
-/** A young history fills the plot sooner if that shows less time. */
-const SPANS_MS = [120_000, 300_000, 900_000];
+const MINUTE_MS = 60_000;
 
 interface Series {
   readonly key: 'rate' | 'lag' | 'freshness';
@@ -17,7 +16,7 @@ interface Series {
 const SERIES: readonly Series[] = [
   { key: 'rate', title: 'Rate', format: short, unit: 'records/s' },
   { key: 'lag', title: 'Lag', format: short, unit: 'offsets unread' },
-  { key: 'freshness', title: 'Freshness', format: duration, unit: 'behind the source' },
+  { key: 'freshness', title: 'Freshness', format: duration, unit: 'behind, at most' },
 ];
 
 /** `pointer` is how far along the plots the mouse is, from 0 to 1. */
@@ -25,7 +24,8 @@ export function plotsView(plots: Plots, pointer: number | undefined): Element {
   const { length } = plots.rate;
   const first = plots.rate.findIndex((rate, index) => Boolean(rate) || plots.lag[index] !== null);
   const knownMs = first < 0 ? 0 : (length - first) * plots.stepMs;
-  const spanMs = SPANS_MS.find((span) => span >= knownMs) ?? knownMs;
+  // A young history fills the plot sooner if that shows less time.
+  const spanMs = Math.max(2, Math.ceil(knownMs / MINUTE_MS)) * MINUTE_MS;
   return h(
     'div.plots',
     null,

@@ -8,8 +8,8 @@ const RETENTION_KEPT_MS = 300_000;
 export interface Backlog {
   /** In offsets, so transaction markers count. */
   readonly lag: number;
-  /** The timestamp of the oldest unread record; `lost` if Kafka has deleted that record. */
-  readonly oldest: number | 'lost' | undefined;
+  /** The timestamp of the oldest unread record, if there is one; `unknown` if Kafka has deleted it, or does not give it. */
+  readonly oldest: number | 'unknown' | undefined;
   /** When retention may delete it. */
   readonly expiresAt: number;
 }
@@ -23,18 +23,20 @@ export class Backlogs {
 
   constructor(private readonly topics: Topics) {}
 
-  /** Nothing if the topic's ends are not known now. */
+  /** Nothing if that cannot be known now. */
   async of(sink: string, topic: SurveyedTopic, read: Readonly<Record<string, number>>): Promise<Backlog | undefined> {
-    if (!topic.bounds) return undefined;
+    // Offsets beyond the end are those of an earlier topic of this name.
+    if (!topic.bounds || topic.bounds.some(({ stable }, partition) => read[partition] > stable)) return undefined;
     const behind = topic.bounds
       .map(({ start, stable }, partition) => ({ partition, start, stable, offset: read[partition] ?? start }))
       .filter(({ offset, stable }) => offset < stable);
     const lag = behind.reduce((sum, { offset, stable }) => sum + stable - offset, 0);
-    const lost = { lag, oldest: 'lost', expiresAt: 0 } as const;
+    const lost = { lag, oldest: 'unknown', expiresAt: 0 } as const;
     if (behind.some(({ offset, start }) => offset < start)) return lost;
     try {
       const times = behind.map((part) => this.firstTime(sink, topic, part.partition, part.offset, part.stable));
       const oldest = Math.min(...(await Promise.all(times)));
+      if (Number.isNaN(oldest)) return { lag, oldest: 'unknown', expiresAt: Infinity };
       if (oldest === Infinity) return { lag, oldest: undefined, expiresAt: Infinity };
       return { lag, oldest, expiresAt: oldest + (await this.retentionOf(topic.name)) };
     } catch (error) {
@@ -45,7 +47,7 @@ export class Backlogs {
     }
   }
 
-  /** Infinite if only markers and aborted records come before `end`. */
+  /** Infinite if only markers and aborted records come before `end`, and NaN if the broker holds its answer back. */
   private async firstTime(
     sink: string,
     topic: SurveyedTopic,
@@ -59,12 +61,13 @@ export class Backlogs {
     const { signal } = new AbortController();
     for (let next = offset; next < end;) {
       const [fetched] = await this.turns.take(() => this.topics.fetch(topic, new Map([[partition, next]]), signal));
-      const time = fetched?.lists.find(({ length }) => length > 0)?.timestamps[0];
+      if (!fetched) return NaN;
+      const time = fetched.lists.find(({ length }) => length > 0)?.timestamps[0];
       if (time !== undefined) {
         this.firsts.set(key, { place, time });
         return time;
       }
-      next = fetched?.nextOffset ?? next;
+      next = fetched.nextOffset;
     }
     return Infinity;
   }

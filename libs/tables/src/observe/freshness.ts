@@ -19,7 +19,7 @@ export function completeAt({ now, source, clock, sink, oldestUnread }: Evidence)
   const isPartial = [source, sink].some((status) => status?.state === 'copying' || status?.state === 'dropped');
   // A mirror that waits for a new copy reads on, and leaves the records out.
   const skips = sink?.state === 'parked' && oldestUnread === undefined;
-  if (isPartial || skips || oldestUnread === 'lost') return undefined;
+  if (isPartial || skips || oldestUnread === 'unknown') return undefined;
   if (!source) return oldestUnread ?? now;
   const sent = clock ? clock.currentAt(oldestUnread) : oldestUnread;
   return source.state === 'parked' ? Math.min(sent ?? Infinity, source.time) : sent;
