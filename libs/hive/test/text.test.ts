@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { metastoreError, statementError } from '../src/errors.js';
 import { fromAscii, toAscii, toAsciiWithin } from '../src/metastore/ascii.js';
+import { rowsOf } from '../src/server/result-text.js';
 
 const piece = fc.oneof(fc.constantFrom('\\', 'u', '{', '41', '}', '\\u{'), fc.string({ unit: 'binary', maxLength: 2 }));
 const anyText = fc.array(piece, { maxLength: 20 }).map((pieces) => pieces.join(''));
@@ -41,4 +42,10 @@ test("a statement's error keeps its text and loses its stack", () => {
     code: 'missing-grant',
     message: 'Hive failed the statement: FAILED: HiveAccessControlException no SELECT.',
   });
+});
+
+test('a result that tasks have packed is refused, and not taken for an empty one', () => {
+  const page = { rows: [], columns: null, binaryColumns: Buffer.from([0x8c, 0x19]), columnCount: 1 };
+  expect(() => rowsOf(page, [{ name: 'id', type: 'int' }])).toThrow(/packed by tasks/);
+  expect(rowsOf({ ...page, binaryColumns: Buffer.alloc(0) }, [])).toEqual([]);
 });

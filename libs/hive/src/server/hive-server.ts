@@ -135,7 +135,7 @@ export class HiveServer {
     const request = { operationHandle, orientation: FETCH_NEXT, maxRows: PAGE_ROWS };
     for (let first = true; ; first = false) {
       const { results } = await this.call((hive) => hive.fetchResults(request));
-      const rows = rowsOf(results?.columns ?? [], columns);
+      const rows = rowsOf(results, columns);
       if (first || rows.length > 0) yield { columns, rows };
       if (rows.length === 0) return;
     }

@@ -1,8 +1,10 @@
+import { MillraceError } from '@millrace/core';
 import type { Commands } from './driver.js';
 
 type Reply<Call extends keyof Commands> = Commands[Call] extends (request: never) => Promise<infer R> ? R : never;
 type ColumnDescription = Reply<'getResultSetMetadata'>['schema']['columns'][number];
-type WireColumn = NonNullable<NonNullable<Reply<'fetchResults'>['results']>['columns']>[number];
+type RowSet = NonNullable<Reply<'fetchResults'>['results']>;
+type WireColumn = NonNullable<RowSet['columns']>[number];
 type Cell = string | null;
 
 export interface ResultColumn {
@@ -31,8 +33,16 @@ export function describeColumn({ columnName, typeDesc }: ColumnDescription): Res
   return { name: columnName, type: TYPE_NAMES[type] + (sizes.length > 0 ? `(${sizes.join(',')})` : '') };
 }
 
-export function rowsOf(wire: readonly WireColumn[], columns: readonly ResultColumn[]): Cell[][] {
-  const cells = wire.map((column, index) => cellsOf(column, columns[index].type));
+export function rowsOf(wire: RowSet | undefined, columns: readonly ResultColumn[]): Cell[][] {
+  // Such a page has no `columns`, and would pass for the end of the result.
+  if (wire?.binaryColumns?.length) {
+    throw new MillraceError(
+      'server-settings',
+      'HiveServer2 sends its results packed by tasks, which Millrace does not read.',
+      'Add ?hive.server2.thrift.resultset.serialize.in.tasks=false to the URL of hive.server.',
+    );
+  }
+  const cells = (wire?.columns ?? []).map((column, index) => cellsOf(column, columns[index].type));
   return (cells[0] ?? []).map((_, row) => cells.map((column) => column[row]));
 }
 
