@@ -1,6 +1,6 @@
 import { connectionOf, loadConfig, sinksOfType } from '@millrace/config';
-import { KafkaCluster, KafkaGroups, KafkaSink, Registry } from '@millrace/kafka';
-import { relayedFormat, runHdfsSink } from '@millrace/tables';
+import { KafkaCluster, kafkaPorts, Registry } from '@millrace/kafka';
+import { runHdfsSink } from '@millrace/tables';
 import { expect, onTestFinished } from 'vitest';
 import { quiet } from './scenario.js';
 
@@ -10,15 +10,13 @@ export function inProcessSink(scenario, files) {
   const topics = new KafkaCluster(connectionOf(config, 'kafka'), quiet);
   onTestFinished(() => topics.close());
   const context = {
-    topics,
+    ...kafkaPorts(topics, quiet),
     files,
     logger: quiet,
     registry: new Registry(config.registry),
     metastore: scenario.metastore,
     board: { report() {} },
-    groups: new KafkaGroups(topics),
     sinks: sinksOfType(config.sinks, 'hdfs'),
-    openRelaySink: (name) => new KafkaSink(topics, { role: 'sink', name, format: relayedFormat }),
   };
   return async () => expect(await runHdfsSink(context, { stop: new AbortController().signal, once: true })).toEqual([]);
 }

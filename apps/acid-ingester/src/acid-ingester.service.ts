@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { type Config, connectionOf, sinksOfType } from '@millrace/config';
+import { type Config, sinksOfType } from '@millrace/config';
 import type { Logger, Meter, Problem } from '@millrace/core';
 import { HiveServer, Metastore } from '@millrace/hive';
-import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, Registry } from '@millrace/kafka';
+import { KafkaCluster, kafkaPorts, Registry } from '@millrace/kafka';
 import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 import { DiskCache, WebHdfs } from '@millrace/storage';
-import { ImpalaRefresher, KeyIndexes, relayedFormat, runAcidIngester } from '@millrace/tables';
+import { KeyIndexes, runAcidIngester, withWarehouse } from '@millrace/tables';
 
 @Injectable()
 export class AcidIngesterService implements Service {
@@ -25,29 +25,13 @@ export class AcidIngesterService implements Service {
 
   async run(control: RunControl): Promise<readonly Problem[]> {
     const { config, logger, meter, topics, registry, metastore, files } = this;
-    const board = new KafkaStatusBoard(topics, logger);
+    const servers = { ...kafkaPorts(topics, logger), registry, metastore, files, logger, meter };
     const cache = new DiskCache(config.cacheDirectory);
     await cache.startSweeping(logger);
-    const impala = ImpalaRefresher.of(config.impala, HiveServer, logger);
-    const context = {
-      logger,
-      meter,
-      topics,
-      registry,
-      metastore,
-      files,
-      board,
-      impala,
-      keyIndexes: new KeyIndexes(cache, logger),
-      groups: new KafkaGroups(topics),
-      sinks: sinksOfType(config.sinks, 'acid'),
-      stateDatabase: connectionOf(config, 'hive').stateDatabase,
-      openRelaySink: (name: string) => new KafkaSink(topics, { role: 'sink', name, format: relayedFormat }),
-    };
-    return runAcidIngester(context, control).finally(() => {
-      cache.close();
-      return Promise.all([board.flush(), impala?.close()]);
-    });
+    const own = { sinks: sinksOfType(config.sinks, 'acid'), keyIndexes: new KeyIndexes(cache, logger) };
+    return withWarehouse(config, servers, HiveServer, (warehouse) =>
+      runAcidIngester({ ...warehouse, ...own }, control).finally(() => cache.close()),
+    );
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { type Config, connectionOf } from '@millrace/config';
+import type { Config } from '@millrace/config';
 import type { Logger, Meter, Problem } from '@millrace/core';
 import { HiveServer, Metastore } from '@millrace/hive';
-import { KafkaCluster, KafkaStatusBoard, Registry } from '@millrace/kafka';
+import { KafkaCluster, kafkaPorts, Registry } from '@millrace/kafka';
 import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
-import { ImpalaRefresher, runDriftDetector } from '@millrace/tables';
+import { runDriftDetector, withWarehouse } from '@millrace/tables';
 
 @Injectable()
 export class DriftDetectorService implements Service {
@@ -21,13 +21,12 @@ export class DriftDetectorService implements Service {
     await Promise.all([this.topics.ping(), this.registry.ping(), this.metastore.ping()]);
   }
 
-  async run(control: RunControl): Promise<readonly Problem[]> {
+  run(control: RunControl): Promise<readonly Problem[]> {
     const { config, logger, meter, topics, registry, metastore } = this;
-    const { stateDatabase } = connectionOf(config, 'hive');
-    const board = new KafkaStatusBoard(topics, logger);
-    const impala = ImpalaRefresher.of(config.impala, HiveServer, logger);
-    const context = { sinks: config.sinks, stateDatabase, logger, meter, topics, registry, metastore, board, impala };
-    return runDriftDetector(context, control).finally(() => Promise.all([board.flush(), impala?.close()]));
+    const servers = { ...kafkaPorts(topics, logger), registry, metastore, logger, meter };
+    return withWarehouse(config, servers, HiveServer, (warehouse) =>
+      runDriftDetector({ ...warehouse, sinks: config.sinks }, control),
+    );
   }
 
   async close(): Promise<void> {

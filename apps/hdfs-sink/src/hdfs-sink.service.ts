@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { type Config, connectionOf, sinksOfType } from '@millrace/config';
+import { type Config, sinksOfType } from '@millrace/config';
 import type { Logger, Meter, Problem } from '@millrace/core';
 import { HiveServer, Metastore } from '@millrace/hive';
-import { KafkaCluster, KafkaGroups, KafkaSink, KafkaStatusBoard, Registry } from '@millrace/kafka';
+import { KafkaCluster, kafkaPorts, Registry } from '@millrace/kafka';
 import { CONFIG, LOGGER, METER, type RunControl, type Service } from '@millrace/service';
 import { Storage } from '@millrace/storage';
-import { checkFileSink, ImpalaRefresher, relayedFormat, runHdfsSink } from '@millrace/tables';
+import { checkFileSink, runHdfsSink, withWarehouse } from '@millrace/tables';
 
 @Injectable()
 export class HdfsSinkService implements Service {
@@ -31,23 +31,9 @@ export class HdfsSinkService implements Service {
 
   run(control: RunControl): Promise<readonly Problem[]> {
     const { config, logger, meter, topics, registry, metastore, files } = this;
-    const board = new KafkaStatusBoard(topics, logger);
-    const impala = ImpalaRefresher.of(config.impala, HiveServer, logger);
-    const context = {
-      logger,
-      meter,
-      topics,
-      registry,
-      metastore,
-      files,
-      board,
-      impala,
-      groups: new KafkaGroups(topics),
-      sinks: sinksOfType(config.sinks, 'hdfs'),
-      stateDatabase: connectionOf(config, 'hive').stateDatabase,
-      openRelaySink: (name: string) => new KafkaSink(topics, { role: 'sink', name, format: relayedFormat }),
-    };
-    return runHdfsSink(context, control).finally(() => Promise.all([board.flush(), impala?.close()]));
+    const servers = { ...kafkaPorts(topics, logger), registry, metastore, files, logger, meter };
+    const sinks = sinksOfType(config.sinks, 'hdfs');
+    return withWarehouse(config, servers, HiveServer, (warehouse) => runHdfsSink({ ...warehouse, sinks }, control));
   }
 
   async close(): Promise<void> {

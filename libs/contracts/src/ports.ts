@@ -8,6 +8,8 @@ export interface TopicInfo {
   readonly partitions: number;
 }
 
+export const partitionsOf = (topic: TopicInfo): number[] => Array.from({ length: topic.partitions }, (_, p) => p);
+
 export interface PartitionBounds {
   /** The first offset that is still kept. */
   readonly start: number;

@@ -3,6 +3,7 @@ import type { KafkaConfig } from '@millrace/config';
 import {
   type Fetched,
   type PartitionBounds,
+  partitionsOf,
   type PlainRecord,
   RecordList,
   type SurveyedTopic,
@@ -35,7 +36,6 @@ import { TopicMaker } from './topic-maker.js';
 import { checkCleanup, SAFE_COPIES, topicSettings, weaknessOf } from './topic-settings.js';
 
 const infoOf = ({ name, id, partitions }: TopicInfo): TopicInfo => ({ name, id, partitions });
-const partitionsOf = (topic: TopicInfo): number[] => Array.from({ length: topic.partitions }, (_, index) => index);
 
 /** It connects on first use. */
 export class KafkaCluster implements Topics {

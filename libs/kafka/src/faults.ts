@@ -19,7 +19,7 @@ export const RAISE_SIZE_LIMIT =
 
 const PASSING: Meaning = ['server-fault', "Millrace tries again. If it goes on, look at the brokers' logs."];
 const REFUSED: Meaning = ['request-refused', "Look at the brokers' logs for the reason."];
-export const GRANT_IT =
+const GRANT_IT =
   "Allow it in Kafka's ACLs. `millrace check` names each one that is missing, and docs/privileges.md lists them all.";
 const NOT_GRANTED: Meaning = ['missing-grant', GRANT_IT];
 const TRANSACTION_ENDED: Meaning = ['conflict', 'Millrace goes on from its last checkpoint.'];

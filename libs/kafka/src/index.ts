@@ -2,6 +2,7 @@ export { checkKafka } from './check.js';
 export { KafkaCluster } from './cluster.js';
 export { KafkaGroups } from './group/groups.js';
 export { CompactedView, SETTLING_MS } from './compacted-view.js';
+export { kafkaPorts } from './ports.js';
 export { Registry } from './registry.js';
 export { kafkaNeeds } from './security/acls.js';
 export { KafkaSink, type KafkaSinkOptions } from './sink.js';

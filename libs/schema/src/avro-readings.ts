@@ -8,7 +8,7 @@ import type { NameBook } from './names.js';
 /** How many structs, arrays and maps may lie one inside the other. */
 export const MAX_NESTING = 20;
 /** Counted wherever a named type is used, since a short schema can double them at each level. */
-export const MAX_NESTED_FIELDS = 10_000;
+const MAX_NESTED_FIELDS = 10_000;
 
 export interface NestedReading {
   readonly type: NestedType;

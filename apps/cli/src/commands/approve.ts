@@ -1,14 +1,13 @@
-import { matchesGlob } from '@millrace/config';
 import { MillraceError } from '@millrace/core';
 import { approve as approveSchemas, readStatuses, routesOf, TopicSchemas } from '@millrace/tables';
+import { isNamedBy } from '../choose-tables.js';
 import { cell, print } from '../output.js';
 import type { Session } from '../session.js';
 
 export default async function approve(session: Session, globs: string[]): Promise<void> {
   const { config } = session;
   const [kafka, registry] = [await session.kafka(), await session.registry()];
-  const isNamed = (name: string | undefined): boolean =>
-    globs.some((glob) => matchesGlob(glob, name ?? '') || matchesGlob(`*.${glob}`, name ?? ''));
+  const isNamed = (name = ''): boolean => globs.some((glob) => isNamedBy(glob, name));
   const waiting = (await readStatuses(kafka, config)).filter(
     ({ problem, topic, table }) =>
       problem?.code === 'awaiting-approval' && (globs.length === 0 || isNamed(topic) || isNamed(table)),

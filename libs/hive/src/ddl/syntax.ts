@@ -49,7 +49,7 @@ export function commentClause(comment: string | undefined): Clause {
 }
 
 /** The metastore holds the names of a struct's fields bare. */
-export function typeText(type: string): string {
+function typeText(type: string): string {
   return type.replace(/(?<=[<,])[^<>,:`]+(?=:)/g, quoteName);
 }
 

@@ -16,7 +16,7 @@ import type { TargetSchema } from '../topic-schemas.js';
 import { pathFor, rulesOf } from './directories.js';
 import { fileRules, storedColumns } from './stored-columns.js';
 
-export const FILES_PARAMETER = 'millrace.files';
+const FILES_PARAMETER = 'millrace.files';
 
 const recordSchema = ownerSchema
   .pick({ sink: true, topic: true, origin: true, mode: true, generation: true, key: true })
@@ -45,7 +45,7 @@ export function formatOf(sink: HdfsSinkConfig, int96 = false): FileFormat {
   return fileFormat({ format: sink.format, codec: sink.compression, int96, text: dialectOf(sink) });
 }
 
-export const changesNameOf = ({ database, name }: TableName): TableName => ({ database, name: `${name}_changes` });
+const changesNameOf = ({ database, name }: TableName): TableName => ({ database, name: `${name}_changes` });
 
 function settingsOf({ format, delimiter, path, time, timeField, zone, round }: HdfsSinkConfig): Record<string, string> {
   const timed = path?.levels.some((level) => level.format) && {

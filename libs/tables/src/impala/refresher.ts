@@ -26,6 +26,10 @@ export interface SqlSession {
   close(): Promise<void>;
 }
 
+export interface ImpalaClient {
+  connectImpala(settings: ImpalaConfig, cut: AbortSignal): Promise<SqlSession>;
+}
+
 interface Request {
   readonly table: TableName;
   /** `new` is for what Impala does not know, or must forget. Otherwise PARTITION clauses, or all of the table. */
@@ -49,11 +53,7 @@ export class ImpalaRefresher {
   }
 
   /** Nothing if the config names no Impala. */
-  static of(
-    settings: ImpalaConfig | undefined,
-    client: { connectImpala(settings: ImpalaConfig, cut: AbortSignal): Promise<SqlSession> },
-    logger: Logger,
-  ): ImpalaRefresher | undefined {
+  static of(settings: ImpalaConfig | undefined, client: ImpalaClient, logger: Logger): ImpalaRefresher | undefined {
     return settings && new ImpalaRefresher((cut) => client.connectImpala(settings, cut), logger);
   }
 

@@ -57,13 +57,13 @@ export function recordsIn(file: Buffer): RecordList {
   );
 }
 
-export type RelaySink = Sink<Relayed, readonly TopicRecords[]> & { close(): Promise<void> };
+type RelaySink = Sink<Relayed, readonly TopicRecords[]> & { close(): Promise<void> };
 
 export interface RelayContext {
   readonly topics: Topics;
   readonly files: FileStore;
   readonly logger: Logger;
-  readonly openRelaySink: (sinkName: string) => RelaySink;
+  readonly openTopicSink: (options: { role: 'sink'; name: string; format: StoredFormat<Relayed> }) => RelaySink;
 }
 
 /** One for each sink in a process. Relays of one sink fence each other, so each holds Kafka only while it has work. */
@@ -82,7 +82,7 @@ export class RejectRelay {
     listed: SinkState['rejects']['pending'],
     stop: AbortSignal,
   ): Promise<boolean> {
-    const { topics, files, logger, openRelaySink } = this.context;
+    const { topics, files, logger, openTopicSink } = this.context;
     // A file goes only after it was relayed. Asking Kafka about those would fence another instance for nothing.
     const present = new Set((await files.list(directory)).map(({ name }) => name));
     const pending = listed
@@ -102,7 +102,7 @@ export class RejectRelay {
       return 'done';
     }
     const end = await this.turns.take(async () => {
-      const sink = openRelaySink(this.sinkName);
+      const sink = openTopicSink({ role: 'sink', name: this.sinkName, format: relayedFormat });
       try {
         return await runLoop({ source: { read }, sink, logger, stop, maxAgeMs: 1000, maxBytes: 8 << 20 });
       } catch (error) {

@@ -1,4 +1,12 @@
-import { type Groups, type Membership, type Shares, sinkGroup, type TopicInfo, type Topics } from '@millrace/contracts';
+import {
+  type Groups,
+  type Membership,
+  partitionsOf,
+  type Shares,
+  sinkGroup,
+  type TopicInfo,
+  type Topics,
+} from '@millrace/contracts';
 import { type Logger, messageOf } from '@millrace/core';
 import { retrying } from '@millrace/pipeline';
 import { hasEnded, PROCESS_MARK } from './process-mark.js';
@@ -7,8 +15,6 @@ const REVIEW_MS = 35_000;
 
 /** The end of a member id, which is random, fits in a transaction's label. */
 const shortId = (memberId: string): string => memberId.slice(-12);
-
-export const partitionsOf = (topic: TopicInfo): number[] => Array.from({ length: topic.partitions }, (_, p) => p);
 
 export interface GroupContext {
   readonly groups: Groups;

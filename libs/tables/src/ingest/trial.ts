@@ -1,10 +1,8 @@
-import { ABSENT, letterIn, type RecordList } from '@millrace/contracts';
+import { ABSENT, letterIn, type RecordList, TRIAL_RECORDS } from '@millrace/contracts';
 import { MillraceError } from '@millrace/core';
 import { fullName } from '../routes.js';
 import type { Sorted } from './record-sorter.js';
 import type { TableTarget } from './target.js';
-
-const TRIAL_RECORDS = 1000;
 
 /** When most of a topic's first thousand records are bad, the config is wrong rather than the records. */
 export class Trial {

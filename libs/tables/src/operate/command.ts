@@ -1,7 +1,6 @@
-import type { StatusBoard } from '@millrace/contracts';
+import { partitionsOf, type StatusBoard } from '@millrace/contracts';
 import { hasCode, pause, problemOf } from '@millrace/core';
 import type { KeyIndexes } from '../acid/key-index/key-indexes.js';
-import { partitionsOf } from '../ingest/sink-group.js';
 import { holdUp, sinkStatus } from '../ingest/table-status.js';
 import { type TopicContext, inTopic, type TableTarget } from '../ingest/target.js';
 import type { StateChange } from '../state.js';

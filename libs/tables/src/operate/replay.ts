@@ -8,13 +8,18 @@ import {
   RecordList,
   type TopicInfo,
 } from '@millrace/contracts';
+import { CommitTurns } from '../ingest/commit-turns.js';
 import { RecordSorter, type Sorted } from '../ingest/record-sorter.js';
-import type { SinkCompany, TableSink } from '../ingest/table-sink.js';
+import { RejectRelay, type RelayContext } from '../ingest/rejects.js';
+import { type GroupContext, SinkGroup } from '../ingest/sink-group.js';
+import type { TableSink } from '../ingest/table-sink.js';
 import type { TopicContext, TableTarget } from '../ingest/target.js';
 import { overtaken, type SinkState } from '../state.js';
 import { announce, type CommandContext, despiteConflicts } from './command.js';
 import { openSink } from './kinds.js';
 import { LaterChanges, type PlacedLetter } from './later-changes.js';
+
+export type ReplayContext = CommandContext & GroupContext & RelayContext;
 
 export interface ReplayCounts {
   /** Now in the table. */
@@ -43,11 +48,7 @@ export function awaitsReplay(
 }
 
 /** The commit that takes a letter's row also notes that it was replayed, so no letter is replayed twice. */
-export async function replayLetters(
-  context: CommandContext,
-  company: SinkCompany,
-  dryRun: boolean,
-): Promise<ReplayCounts> {
+export async function replayLetters(context: ReplayContext, dryRun: boolean): Promise<ReplayCounts> {
   const { topics, route } = context;
   const counts = { replayed: 0, outdated: 0, unreadable: 0 };
   const letters = await topics.describe(deadLetterTopic(route.sinkName));
@@ -55,7 +56,11 @@ export async function replayLetters(
   // The letters that this replay makes are left for the next.
   const bounds = await topics.bounds(letters);
   const until = bounds.map(({ stable }) => stable);
-  const sink = openSink(context, company);
+  const sink = openSink(context, {
+    group: new SinkGroup(context, route.sinkName),
+    relay: new RejectRelay(context, route.sinkName),
+    commitTurns: new CommitTurns(),
+  });
   await despiteConflicts(async () => {
     await sink.abort();
     await sink.recover();
