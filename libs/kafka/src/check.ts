@@ -4,6 +4,7 @@ import type { TopicKind } from '@millrace/contracts';
 import { type Problem, problemOf } from '@millrace/core';
 import type { Brokers } from './brokers.js';
 import type { KafkaCluster } from './cluster.js';
+import type { Message } from './driver.js';
 import { errorName, type Outcome, Refusal } from './faults.js';
 import { groupBy, metadataMessage, type TopicMetadata } from './messages.js';
 import { kafkaNeeds, type Need, type Operation } from './security/acls.js';
@@ -83,13 +84,17 @@ async function rehearse(
   return new Set(outcomes.filter(isDenied).map(({ topic }) => topic));
 }
 
-/** A broker looks at the ACLs first, and then finds that no such member or producer exists. */
-function tryOut(brokers: Brokers, { resource, name }: Need): Promise<Outcome> {
-  const request =
-    resource === 'group'
-      ? stock('Heartbeat', { groupId: name, groupGenerationId: -1, memberId: 'nobody' })
-      : stock('EndTxn', { transactionalId: name, producerId: -1, producerEpoch: -1, transactionResult: false });
-  return brokers.patiently(async () => brokers.sendToAny(await request));
+/** Any broker looks at the ACLs first, and then finds that no such member or producer exists. */
+async function tryOut(brokers: Brokers, { resource, name, operations }: Need): Promise<Outcome> {
+  const ask = <Reply>(message: Message<Reply>): Promise<Reply> => brokers.patiently(() => brokers.sendToAny(message));
+  if (resource !== 'group') {
+    return ask(
+      await stock('EndTxn', { transactionalId: name, producerId: -1, producerEpoch: -1, transactionResult: false }),
+    );
+  }
+  return operations.includes('Read')
+    ? ask(await stock('Heartbeat', { groupId: name, groupGenerationId: -1, memberId: 'nobody' }))
+    : (await ask(await stock('DescribeGroups', { groupIds: [name] }))).groups[0];
 }
 
 function grantsFor(missing: readonly Need[]): Problem[] {

@@ -35,7 +35,7 @@ const made = (name: string, kind: TopicKind, ...operations: Operation[]): Entry 
   kind,
   operations: [...operations, 'DescribeConfigs', 'Create'],
 });
-const used = (name: string, operation: Operation): Entry => ({ resource: 'topic', name, operations: [operation] });
+const used = (name: string, ...operations: Operation[]): Entry => ({ resource: 'topic', name, operations });
 
 const writer = (role: 'source' | 'sink', name: string): Entry[] => [
   made(checkpointTopic(role, name), 'compacted', 'Read', 'Write'),
@@ -44,10 +44,14 @@ const writer = (role: 'source' | 'sink', name: string): Entry[] => [
 const member = (name: string): Entry => ({ resource: 'group', name, operations: ['Read'] });
 
 const SOURCE = [made(NOTICE_TOPIC, 'control', 'Write'), made(STATUS_TOPIC, 'compacted', 'Write')];
-const FOLLOWER = [
+const follower = (...onChanges: Operation[]): Entry[] => [
   made(NOTICE_TOPIC, 'control', 'Read'),
-  made(CHANGE_TOPIC, 'control', 'Read', 'Write'),
+  made(CHANGE_TOPIC, 'control', 'Read', ...onChanges),
   made(STATUS_TOPIC, 'compacted', 'Read', 'Write'),
+];
+const watcher = (name: string, group: string): Entry[] => [
+  ...[STATUS_TOPIC, CHANGE_TOPIC, deadLetterTopic(name)].map((topic) => used(topic, 'Read')),
+  { resource: 'group', name: group, operations: ['Describe'] },
 ];
 
 /** `topics` are those that exist or that the sources will make. */
@@ -61,12 +65,13 @@ export function kafkaNeeds(config: Config, topics: readonly string[]): Need[] {
     const own = source.type === 'log' ? [name] : data.filter((topic) => topic.startsWith(`${name}.`));
     add(`${source.type}-source`, [
       ...SOURCE,
-      ...own.map((topic) => made(topic, 'data', 'Write')),
+      ...own.map((topic) => made(topic, 'data', 'Read', 'Write')),
       made(deadLetterTopic(name), 'dead-letters', 'Write'),
       ...writer('source', source.type === 'log' && source.instance ? `${name}.${source.instance}` : name),
       member(sourceGroup(name)),
       ...(source.type === 'mysql' ? [made(commandTopic(name), 'control', 'Read')] : []),
     ]);
+    add('console', watcher(name, sourceGroup(name)));
   }
   for (const [name, sink] of Object.entries(config.sinks)) {
     // A topic that the user may not describe is in no list, so one that is named outright is added.
@@ -74,15 +79,16 @@ export function kafkaNeeds(config: Config, topics: readonly string[]): Need[] {
     const read = [...new Set([...data.filter((topic) => matchesAny(sink.topics, topic)), ...named])];
     const approvals = sink.drift === 'pause' ? [used(approvalTopic(name), 'Read')] : [];
     const service = sink.type === 'acid' ? 'acid-ingester' : 'hdfs-sink';
-    add('drift-detector', [...FOLLOWER, ...approvals, ...read.map((topic) => used(topic, 'Describe'))]);
+    add('drift-detector', [...follower('Write'), ...approvals, ...read.map((topic) => used(topic, 'Describe'))]);
     add(service, [
-      ...FOLLOWER,
+      ...(sink.type === 'acid' ? follower('Write') : follower()),
       ...approvals,
       ...read.map((topic) => used(topic, 'Read')),
       made(deadLetterTopic(name), 'dead-letters', 'Write'),
       ...writer('sink', name),
       member(sinkGroup(name)),
     ]);
+    add('console', [...watcher(name, sinkGroup(name)), ...read.map((topic) => used(topic, 'Read', 'DescribeConfigs'))]);
     for (const [source, { verify }] of sourcesOf(config, 'mysql')) {
       const mirrored = sink.mode === 'append' ? [] : read.filter((topic) => topic.startsWith(`${source}.`));
       if (mirrored.length === 0) continue;
@@ -91,6 +97,7 @@ export function kafkaNeeds(config: Config, topics: readonly string[]): Need[] {
       if (sink.type !== 'acid' || verify.every === 'never') continue;
       add('verifier', [
         ...mirrored.map((topic) => used(topic, 'Read')),
+        used(checkpointTopic('source', source), 'Read'),
         made(STATUS_TOPIC, 'compacted', 'Write'),
         made(scheduleTopic(source), 'compacted', 'Read', 'Write'),
         ...(verify.repair ? [commands] : []),
