@@ -1,4 +1,5 @@
-import { HiveServer, quoteName } from '@millrace/hive';
+import { quoteName } from '@millrace/core';
+import { HiveServer } from '@millrace/hive';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { closedPort, TcpProxy } from '../support/proxy.js';
 import { HIVE, uniqueName } from '../support/warehouse.js';

@@ -5,6 +5,10 @@ export interface TableName {
   readonly name: string;
 }
 
+/** For the SQL of Hive, Impala and Spark. */
+export const quoteName = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
+export const quoteTable = ({ database, name }: TableName): string => `${quoteName(database)}.${quoteName(name)}`;
+
 export interface HiveColumn {
   readonly name: string;
   /** As Hive spells it, such as `decimal(8,6)`. */

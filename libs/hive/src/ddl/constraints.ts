@@ -1,7 +1,7 @@
+import { quoteName, quoteTable } from '@millrace/core';
 import type { ConstraintRow } from '../metastore/constraints.js';
 import type { Definition } from '../metastore/definitions.js';
-import { quoteName } from '../server/hive-server.js';
-import { byName, columnLine, fullName, nameList } from './syntax.js';
+import { byName, columnLine, nameList } from './syntax.js';
 
 export interface ConstraintText {
   /** By column. Hive's grammar has room for one. */
@@ -29,14 +29,14 @@ const columnsOf = (rows: readonly ConstraintRow[]): string => nameList(rows.map(
 const check = (row: ConstraintRow): string => clause(row, `CHECK (${row.expression})`);
 
 function foreignKey(rows: readonly ConstraintRow[]): string {
-  const parent = fullName({ database: rows[0].parentDatabase!, name: rows[0].parentTable! });
+  const parent = quoteTable({ database: rows[0].parentDatabase!, name: rows[0].parentTable! });
   const parentColumns = nameList(rows.map(({ parentColumn }) => parentColumn!));
   return clause(rows[0], `FOREIGN KEY ${columnsOf(rows)} REFERENCES ${parent} ${parentColumns}`);
 }
 
 export function constraintText(table: Definition): ConstraintText {
   const { primary, unique, foreign, checks = [], notNull = [], defaults = [] } = table.constraints;
-  const alter = `ALTER TABLE ${fullName(table)}`;
+  const alter = `ALTER TABLE ${quoteTable(table)}`;
   const ofColumns = new Map<string, string>();
   const later = grouped(foreign).map((rows) => `${alter} ADD ${foreignKey(rows)}`);
   for (const column of [...table.storage.columns, ...(table.partitionKeys ?? [])]) {

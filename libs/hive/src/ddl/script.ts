@@ -1,5 +1,5 @@
+import { quoteName } from '@millrace/core';
 import type { Definition, Definitions, Omission } from '../metastore/definitions.js';
-import { quoteName } from '../server/hive-server.js';
 import { sparkLocation, sparkProvider, sparkTableDdl } from './spark-table.js';
 import { byName, NoDdl } from './syntax.js';
 import { hiveTableDdl } from './table.js';

@@ -1,10 +1,9 @@
 /** Spark keeps a data source table's real definition in its properties, beside columns that may be placeholders. */
+import { quoteName, quoteTable } from '@millrace/core';
 import type { Definition } from '../metastore/definitions.js';
-import { quoteName } from '../server/hive-server.js';
 import {
   block,
   commentClause,
-  fullName,
   joined,
   nameList,
   NoDdl,
@@ -92,7 +91,7 @@ export function sparkTableDdl(table: Definition, location: string | undefined): 
   const [columns, partitionKeys] = [columnLines(parameters), numbered(parameters, 'numPartCols', 'partCol')];
   return joined(
     '\n',
-    joined(' ', 'CREATE TABLE', fullName(table), columns.length > 0 && block(columns)),
+    joined(' ', 'CREATE TABLE', quoteTable(table), columns.length > 0 && block(columns)),
     `USING ${sparkProvider(table)!.replace(/[^.]*[^\w.][^.]*/g, quoteName)}`,
     propertiesClause('OPTIONS', without(serdeProperties(table.storage.serde.parameters), /^path$/i)),
     partitionKeys.length > 0 && `PARTITIONED BY ${nameList(partitionKeys)}`,

@@ -1,6 +1,5 @@
 /** The pieces of DDL that Hive and Spark spell alike. */
-import type { HiveColumn, TableName } from '@millrace/core';
-import { quoteName } from '../server/hive-server.js';
+import { type HiveColumn, quoteName } from '@millrace/core';
 
 export type Clause = string | false | undefined;
 export type Parameters = ReadonlyMap<string, string>;
@@ -26,10 +25,6 @@ export function quoteText(text: string): string {
   const escape = (character: string): string =>
     ESCAPES[character] ?? `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
   return `'${text.replace(/[^ -~\x80-\uffff]|[\\';]|\$(?=\{)/g, escape)}'`;
-}
-
-export function fullName({ database, name }: TableName): string {
-  return `${quoteName(database)}.${quoteName(name)}`;
 }
 
 export function nameList(names: readonly string[]): string {

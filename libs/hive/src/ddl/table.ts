@@ -1,14 +1,12 @@
-import type { HiveColumn } from '@millrace/core';
+import { type HiveColumn, quoteName, quoteTable } from '@millrace/core';
 import type { WireStorage } from '../metastore/calls.js';
 import type { Definition } from '../metastore/definitions.js';
-import { quoteName } from '../server/hive-server.js';
 import { constraintText } from './constraints.js';
 import {
   block,
   type Clause,
   columnLine,
   commentClause,
-  fullName,
   joined,
   nameList,
   NoDdl,
@@ -30,7 +28,7 @@ export function hiveTableDdl(
     joined(
       ' ',
       table.type === 'EXTERNAL_TABLE' ? 'CREATE EXTERNAL TABLE' : 'CREATE TABLE',
-      fullName(table),
+      quoteTable(table),
       // A SerDe can bring the columns, as Avro's does from a schema file.
       storage.columns.length > 0 && block([...storage.columns.map(line), ...ofTable]),
     ),

@@ -1,10 +1,9 @@
+import { quoteName, quoteTable } from '@millrace/core';
 import type { Definition } from '../metastore/definitions.js';
-import { quoteName } from '../server/hive-server.js';
 import {
   block,
   type Clause,
   commentClause,
-  fullName,
   joined,
   nameList,
   NoDdl,
@@ -39,7 +38,7 @@ export function viewDdl(view: Definition, location: string | undefined): string 
     joined(
       ' ',
       materialized ? 'CREATE MATERIALIZED VIEW' : 'CREATE VIEW',
-      fullName(view),
+      quoteTable(view),
       materialized && !view.rewritesQueries && 'DISABLE REWRITE',
       listsColumns && block(columns),
     ),

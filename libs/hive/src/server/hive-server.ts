@@ -26,10 +26,6 @@ const FINISHED = 2;
 /** INITIALIZED, RUNNING and PENDING. */
 const UNDER_WAY = new Set([0, 1, 7]);
 
-export function quoteName(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``;
-}
-
 /** One session. After `unreachable` it stays broken: connect again. */
 export class HiveServer {
   private constructor(

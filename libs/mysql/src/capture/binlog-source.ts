@@ -28,12 +28,9 @@ export class BinlogSource implements Source<CapturePosition, SourceContent> {
   readonly beforeFence = async (positions: Positions<CapturePosition>): Promise<void> => {
     const stored = binlogStateIn(positions);
     if (!stored) return;
-    const connection = await this.servers.primary.connect();
-    try {
-      await continuesHistory(connection, await serverFacts(connection), stored, this.settings.config.adoptServer);
-    } finally {
-      connection.close();
-    }
+    await this.servers.primary.using(async (connection) =>
+      continuesHistory(connection, await serverFacts(connection), stored, this.settings.config.adoptServer),
+    );
   };
 
   async *read(

@@ -5,7 +5,7 @@ import type { SourceName } from '../ddl/cursor.js';
 import type { TableEffect } from '../ddl/effect.js';
 import type { ColumnRules } from '../publish/column-rules.js';
 import type { Feed } from '../publish/layout.js';
-import { keepsValues, sameDefinition, type TableDefinition } from '../values/index.js';
+import { keepsValues, keyColumnsOf, sameDefinition, type TableDefinition } from '../values/index.js';
 import type { Backlog } from './backlog.js';
 import { tableLane, type TableState } from './checkpoint.js';
 import type { WantedKeys } from './wanted-keys.js';
@@ -133,9 +133,7 @@ export class CapturedTable {
 
   private alter(added: readonly string[], modified: readonly string[]): void {
     const { usedNames, altered, due, dropped } = this.state;
-    const key = this.feed?.definition.primaryKey.map((index) =>
-      folded(this.feed?.definition.columns[index].name ?? ''),
-    );
+    const key = this.feed && keyColumnsOf(this.feed.definition).map(({ name }) => folded(name));
     const needsCopy =
       // Hive still has the old values under a name that was used before.
       added.some((name) => usedNames.includes(name)) ||

@@ -66,8 +66,7 @@ export class Tables {
 
   resnapshot(globs: readonly string[]): void {
     for (const target of this.targets) {
-      const names = [target.topic.name, ...target.members.map(({ name }) => name)];
-      if (!names.some((name) => this.selection.matches(globs, this.selection.normal(name)))) continue;
+      if (!this.selection.namesTopic(globs, target.topic.name, target.members)) continue;
       if (target.parked) target.unpark();
       else target.copyAgain('A resnapshot was asked for.');
     }

@@ -4,7 +4,7 @@ import { shortHash } from '@millrace/schema';
 import { type Key, keyAfter, keyUpTo, quoteName } from '../client/index.js';
 import type { Feed } from '../publish/layout.js';
 import { dotted, type TableSelection } from '../publish/selection.js';
-import type { ColumnDefinition, DataType, TableDefinition } from '../values/index.js';
+import { type ColumnDefinition, type DataType, keyColumnsOf, type TableDefinition } from '../values/index.js';
 
 const TIMES: readonly DataType[] = ['datetime', 'timestamp'];
 const NUMBERS: readonly DataType[] = ['tinyint', 'smallint', 'mediumint', 'int', 'bigint', 'decimal'];
@@ -25,7 +25,7 @@ export class Cursor {
   constructor({ poll }: MysqlSourceConfig, selection: TableSelection, { name, rules, definition }: Feed) {
     const override = poll.overrides.find(({ tables }) => selection.matches(tables, name));
     const { column: wanted, where, lookback } = { ...poll, ...override };
-    const key = definition.primaryKey.map((index) => definition.columns[index]);
+    const key = keyColumnsOf(definition);
     const named = definition.columns.find((column) => column.name.toLowerCase() === wanted?.toLowerCase());
     const refuse = (why: string, remedy: string): MillraceError =>
       new MillraceError('unsupported', `${dotted(name)} cannot be polled: ${why}.`, remedy);

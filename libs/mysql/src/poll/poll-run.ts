@@ -153,8 +153,7 @@ export class PollRun {
     for (const { asked, state } of this.commands.splice(0)) {
       const globs = asked.flatMap(({ tables }) => tables);
       for (const polled of this.topics.values()) {
-        const names = [polled.topic.name, ...polled.members.map(({ name }) => name)];
-        if (names.some((name) => selection.matches(globs, selection.normal(name)))) await polled.resnapshot();
+        if (selection.namesTopic(globs, polled.topic.name, polled.members)) await polled.resnapshot();
       }
       outbox.move(COMMANDS_LANE, state);
     }

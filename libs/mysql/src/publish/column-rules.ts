@@ -3,7 +3,7 @@ import { matchesGlob, type MysqlSourceConfig } from '@millrace/config';
 import { MillraceError } from '@millrace/core';
 import { shortHash } from '@millrace/schema';
 import type { SourceName } from '../ddl/cursor.js';
-import type { TableDefinition } from '../values/index.js';
+import { keyColumnsOf, type TableDefinition } from '../values/index.js';
 import { dotted, type TableSelection } from './selection.js';
 
 /** The strictest comes first, and wins. */
@@ -41,7 +41,7 @@ export class ColumnRules {
 
   /** The definition without its excluded columns. */
   visible(definition: TableDefinition): TableDefinition {
-    const key = definition.primaryKey.map((index) => definition.columns[index]);
+    const key = keyColumnsOf(definition);
     const hidden = key.find(({ name }) => (this.treatmentOf(name) ?? 'hash') !== 'hash');
     const columns = definition.columns.filter(({ name }) => this.treatmentOf(name) !== 'exclude');
     if (hidden) {

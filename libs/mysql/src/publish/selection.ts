@@ -36,6 +36,11 @@ export class TableSelection {
     return matchesAny(this.foldCase ? globs.map((glob) => glob.toLowerCase()) : globs, dotted(name));
   }
 
+  /** A command may name a route by its target, or by one of its shards. */
+  namesTopic(globs: readonly string[], target: SourceName, members: readonly { readonly name: SourceName }[]): boolean {
+    return [target, ...members.map(({ name }) => name)].some((name) => this.matches(globs, this.normal(name)));
+  }
+
   targetOf(name: SourceName): TargetName {
     const route = this.config.routes.find(({ tables, to }) => this.matches([...tables, dotted(to)], name));
     return { ...(route?.to ?? name), routed: route !== undefined };

@@ -48,6 +48,10 @@ export interface TableDefinition {
   readonly primaryKey: readonly number[];
 }
 
+export function keyColumnsOf({ columns, primaryKey }: TableDefinition): ColumnDefinition[] {
+  return primaryKey.map((index) => columns[index]);
+}
+
 export function defineColumn(
   name: string,
   dataType: DataType,

@@ -1,3 +1,9 @@
 export { describeTable, listTables } from './catalog.js';
 export { columnTypeOf, fieldsOf, keepsValues } from './data-types.js';
-export { type ColumnDefinition, type DataType, sameDefinition, type TableDefinition } from './definition.js';
+export {
+  type ColumnDefinition,
+  type DataType,
+  keyColumnsOf,
+  sameDefinition,
+  type TableDefinition,
+} from './definition.js';

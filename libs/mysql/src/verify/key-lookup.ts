@@ -3,7 +3,7 @@ import { batchOf, ChangeBatch, type Field, parseValue, RowKind, type Value } fro
 import { quoteName } from '../client/index.js';
 import { literalOf } from '../client/key-literals.js';
 import type { Feed } from '../publish/layout.js';
-import { type ColumnDefinition, columnTypeOf, type DataType } from '../values/index.js';
+import { type ColumnDefinition, columnTypeOf, type DataType, keyColumnsOf } from '../values/index.js';
 
 /** A row that a look-up misses is deleted, so these are only the types whose delivered value always finds its row. */
 const EXACT_TYPES = new Set<DataType>([
@@ -12,9 +12,6 @@ const EXACT_TYPES = new Set<DataType>([
 ]);
 const EXACT_CHARSETS = /^(utf8.*|latin1|binary)$/;
 
-const keyColumnsOf = ({ definition }: Feed): ColumnDefinition[] =>
-  definition.primaryKey.map((index) => definition.columns[index]);
-
 /** A very long decimal is delivered as text, which parsing would not check. */
 function isExact(column: ColumnDefinition): boolean {
   if (!EXACT_TYPES.has(column.dataType)) return false;
@@ -22,7 +19,7 @@ function isExact(column: ColumnDefinition): boolean {
 }
 
 export function takesKeys(feed: Feed): boolean {
-  const key = keyColumnsOf(feed);
+  const key = keyColumnsOf(feed.definition);
   return key.length > 0 && key.every((column) => isExact(column) && !feed.rules.treatmentOf(column.name));
 }
 
@@ -53,7 +50,7 @@ export function deletesOf(
 export function keyAmong(feed: Feed, keys: readonly (readonly string[])[]): string | undefined {
   if (!takesKeys(feed)) return undefined;
   // MySQL converts a literal to its column's charset.
-  const columns = keyColumnsOf(feed).map((column) =>
+  const columns = keyColumnsOf(feed.definition).map((column) =>
     column.charset === null || column.charset === 'binary' ? column : { ...column, charset: 'utf8mb4' },
   );
   const fields = columns.map((column) => ({ type: columnTypeOf(column) }));

@@ -1,8 +1,7 @@
 /** A mirror's view: the latest change of each key, unless that is a delete. */
 import { isDeepStrictEqual } from 'node:util';
-import { type HiveColumn, type HiveTable, IDENTITY_COLUMN } from '@millrace/core';
+import { type HiveColumn, type HiveTable, IDENTITY_COLUMN, quoteName, quoteTable } from '@millrace/core';
 import { columnTypeOfHive, covers, EVENT_COLUMNS, isEmptyPlan, planEvolution } from '@millrace/schema';
-import { quoted, quotedTable } from '../drift/ddl.js';
 import { asideName } from '../ingest/rebuild.js';
 import { reread } from '../ingest/target.js';
 import { commentFor } from '../new-table.js';
@@ -62,24 +61,24 @@ export function shapeOf(
 
 function valueOf({ type, sources }: ViewColumn): string {
   const values = sources.map((source) => {
-    const value = `\`c\`.${quoted(source.name)}`;
+    const value = `\`c\`.${quoteName(source.name)}`;
     return source.type === type || source.type.includes('<') ? value : `CAST(${value} AS ${type})`;
   });
   return values.length === 1 ? values[0] : `COALESCE(${values.join(', ')})`;
 }
 
 function queryOf(table: HiveTable, { columns, key }: ViewShape, shown: Manifest['shown']): string {
-  const [op, sequence] = [EVENT_COLUMNS.op, EVENT_COLUMNS.sequence].map(quoted);
+  const [op, sequence] = [EVENT_COLUMNS.op, EVENT_COLUMNS.sequence].map(quoteName);
   const keys = columns.filter(({ name }) => key.includes(name)).map(valueOf);
   const window = [
     shown?.after && `\`c\`.${sequence} >= ${firstSequenceAfter(shown.after)}`,
     shown?.until && `\`c\`.${sequence} < ${firstSequenceAfter(shown.until)}`,
   ].filter(Boolean);
   return [
-    `SELECT ${columns.map(({ name }) => `\`latest\`.${quoted(name)}`).join(', ')} FROM (`,
-    `SELECT ${columns.map((column) => `${valueOf(column)} AS ${quoted(column.name)}`).join(', ')}, \`c\`.${op},`,
+    `SELECT ${columns.map(({ name }) => `\`latest\`.${quoteName(name)}`).join(', ')} FROM (`,
+    `SELECT ${columns.map((column) => `${valueOf(column)} AS ${quoteName(column.name)}`).join(', ')}, \`c\`.${op},`,
     `ROW_NUMBER() OVER (PARTITION BY ${keys.join(', ')} ORDER BY \`c\`.${sequence} DESC) AS ${sequence}`,
-    `FROM ${quotedTable(table)} \`c\`${window.length > 0 ? ` WHERE ${window.join(' AND ')}` : ''}`,
+    `FROM ${quoteTable(table)} \`c\`${window.length > 0 ? ` WHERE ${window.join(' AND ')}` : ''}`,
     `) \`latest\` WHERE \`latest\`.${sequence} = 1 AND \`latest\`.${op} <> '${DELETED}'`,
   ].join(' ');
 }

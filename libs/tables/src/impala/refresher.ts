@@ -2,16 +2,18 @@ import type { ImpalaConfig } from '@millrace/config';
 import {
   actionFor,
   Bell,
+  DEFAULT_PARTITION,
   type HiveColumn,
   type Logger,
   messageOf,
   partitionValues,
   pause,
+  quoteName,
+  quoteTable,
   type TableName,
-  DEFAULT_PARTITION,
 } from '@millrace/core';
 import { retrying } from '@millrace/pipeline';
-import { literal, quoted, quotedTable } from '../drift/ddl.js';
+import { literal } from '../drift/ddl.js';
 import { fullName } from '../routes.js';
 
 /** With more partitions than this, one statement for the table costs less. */
@@ -126,9 +128,9 @@ export class ImpalaRefresher {
 }
 
 async function execute(session: SqlSession, { table, what }: Request): Promise<void> {
-  if (what === 'new') return session.execute(`INVALIDATE METADATA ${quotedTable(table)}`);
+  if (what === 'new') return session.execute(`INVALIDATE METADATA ${quoteTable(table)}`);
   try {
-    for (const clause of what === 'all' ? [''] : what) await session.execute(`REFRESH ${quotedTable(table)}${clause}`);
+    for (const clause of what === 'all' ? [''] : what) await session.execute(`REFRESH ${quoteTable(table)}${clause}`);
   } catch (error) {
     // Impala refuses to refresh a table that it has not heard of, as when the detector could not reach it.
     if (actionFor(error) === 'retry') throw error;
@@ -139,7 +141,7 @@ async function execute(session: SqlSession, { table, what }: Request): Promise<v
 function partitionClause(keys: readonly HiveColumn[], name: string): string {
   const values = partitionValues(name).map((value, level) => {
     const isBare = /int$|^boolean$/.test(keys[level].type) && /^(-?\d+|true|false)$/.test(value);
-    return `${quoted(keys[level].name)}=${isBare ? value : literal(value)}`;
+    return `${quoteName(keys[level].name)}=${isBare ? value : literal(value)}`;
   });
   return ` PARTITION (${values.join(', ')})`;
 }

@@ -1,5 +1,14 @@
 /** Where an export's rows come from. */
-import { Column, ColumnBatch, type DatabaseColumn, type Field, MillraceError, setValue } from '@millrace/core';
+import {
+  Column,
+  ColumnBatch,
+  type DatabaseColumn,
+  type Field,
+  MillraceError,
+  quoteName,
+  quoteTable,
+  setValue,
+} from '@millrace/core';
 import { fullName } from '@millrace/tables';
 import { placeOf } from '../columns/names.js';
 import type { Host, Progress } from '../context.js';
@@ -8,7 +17,7 @@ import { dataFiles } from '../files/listing.js';
 import { badUsage, type Flags } from '../flags/flags.js';
 import { inputText, type TextSettings } from '../flags/text.js';
 import { noTable } from '../hive/create.js';
-import { quoteName, quoteTable, quoteText, staticPartition, tableNameOf } from '../hive/sql.js';
+import { quoteText, staticPartition, tableNameOf } from '../hive/sql.js';
 import { Misfit, sqlText } from './sql-text.js';
 
 export interface ExportSource {

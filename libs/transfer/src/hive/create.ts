@@ -1,5 +1,5 @@
 /** The Hive table that an import makes. */
-import { type DatabaseColumn, MillraceError, type TableName } from '@millrace/core';
+import { type DatabaseColumn, MillraceError, quoteName, quoteTable, type TableName } from '@millrace/core';
 import { fileFormat, HIVE_TEXT } from '@millrace/formats';
 import { assignNames, hiveTypeOf } from '@millrace/schema';
 import { fullName } from '@millrace/tables';
@@ -10,7 +10,7 @@ import { formatOf } from '../files/output.js';
 import { badUsage, type Flags } from '../flags/flags.js';
 import { hasOutputDelimiters, outputText, type TextSettings } from '../flags/text.js';
 import { javaTypes } from '../import/layout.js';
-import { quoteName, quoteTable, quoteText, tableNameOf } from './sql.js';
+import { quoteText, tableNameOf } from './sql.js';
 
 const TYPE = /^[a-z]+( *\( *\d+ *(, *\d+ *)?\))?$/i;
 

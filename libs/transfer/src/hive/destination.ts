@@ -1,5 +1,5 @@
 /** An import into a Hive table. */
-import type { DatabaseColumn } from '@millrace/core';
+import { type DatabaseColumn, quoteTable } from '@millrace/core';
 import { fullName, writingFault } from '@millrace/tables';
 import type { Files, Hive, Host } from '../context.js';
 import { Stage } from '../files/stage.js';
@@ -11,7 +11,7 @@ import { loginOf, withDatabase } from '../login.js';
 import { createStatement, ensureTable, hiveNames, noTable } from './create.js';
 import { inserting } from './insert.js';
 import { loading } from './load.js';
-import { quoteTable, staticPartition, tableNameOf } from './sql.js';
+import { staticPartition, tableNameOf } from './sql.js';
 import { tableLayout } from './table-layout.js';
 
 export async function hiveDestination(

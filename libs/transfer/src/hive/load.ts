@@ -1,6 +1,6 @@
 /** An import whose files are staged, and then given to HiveServer2 in one statement. */
 import { randomBytes } from 'node:crypto';
-import { actionFor, type HiveTable, messageOf, MillraceError } from '@millrace/core';
+import { actionFor, type HiveTable, messageOf, MillraceError, quoteName, quoteTable } from '@millrace/core';
 import { HIVE_TEXT } from '@millrace/formats';
 import { hiveTypeOf } from '@millrace/schema';
 import { fullName } from '@millrace/tables';
@@ -11,7 +11,7 @@ import type { Delivery } from '../import/destination.js';
 import type { Layout } from '../import/layout.js';
 import { writeParts } from '../import/mappers.js';
 import { textStorage } from './create.js';
-import { quoteName, quoteTable, quoteText } from './sql.js';
+import { quoteText } from './sql.js';
 
 export interface Load {
   readonly table: HiveTable;

@@ -3,9 +3,6 @@ import type { TableName } from '@millrace/core';
 import { plainName } from '@millrace/schema';
 import { badUsage, type Flags } from '../flags/flags.js';
 
-export const quoteName = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
-export const quoteTable = ({ database, name }: TableName): string => `${quoteName(database)}.${quoteName(name)}`;
-
 /** Octal escapes keep it from being taken for a variable, or for the end of a statement. */
 export function quoteText(text: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
