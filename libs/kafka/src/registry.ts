@@ -107,7 +107,7 @@ export class Registry implements SchemaRegistry {
     const said = complaint.safeParse(json).data?.message ?? (MEANINGS[status] ? STATUS_CODES[status] : undefined);
     const secrets = [this.authorization?.split(' ')[1], this.config.password];
     const detail = said ? withoutSecrets(said, secrets).slice(0, 300) : 'not what a schema registry says';
-    const message = `The registry at ${this.config.url} answered ${request} with ${status} (${detail}).`;
+    const message = `${this.server.title} answered ${request} with ${status} (${detail}).`;
     throw new MillraceError(code, message, remedy);
   }
 
