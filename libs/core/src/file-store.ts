@@ -6,6 +6,9 @@ export interface FileEntry {
   readonly modifiedMs: number;
 }
 
+/** Hadoop's readers pass over such a file. */
+export const isHidden = (name: string): boolean => /^[._]/.test(name);
+
 /** The bytes belong to the store from then on. */
 export type FileContent = readonly Uint8Array[] | AsyncIterable<Uint8Array>;
 

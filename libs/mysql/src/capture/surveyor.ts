@@ -1,4 +1,4 @@
-import { actionFor, hasCode, MillraceError } from '@millrace/core';
+import { actionFor, eachAtOnce, hasCode, MillraceError } from '@millrace/core';
 import { type MysqlConnection, quoteName } from '../client/index.js';
 import { dotted } from '../publish/selection.js';
 import { describeTable, type TableDefinition } from '../values/index.js';
@@ -7,7 +7,7 @@ import type { Backlog } from './backlog.js';
 import type { CapturedTable } from './captured-table.js';
 import type { Rendezvous } from './rendezvous.js';
 import type { Session } from './session.js';
-import { inTurns } from './tables.js';
+import { PUBLISHING_AT_ONCE } from './tables.js';
 import type { Target } from './target.js';
 
 /** So many tables are published in one group, while the stream waits. */
@@ -50,9 +50,10 @@ export class Surveyor {
       for (const finding of findings) {
         byTarget.set(finding.table.target, [...(byTarget.get(finding.table.target) ?? []), finding]);
       }
-      return inTurns([...byTarget.values()], async (ofTarget) => {
+      const apply = async (ofTarget: readonly Finding[]): Promise<void> => {
         for (const finding of ofTarget) await this.apply(finding);
-      });
+      };
+      return eachAtOnce(byTarget.values(), apply, PUBLISHING_AT_ONCE);
     });
   }
 

@@ -1,6 +1,6 @@
 import type { MysqlSourceConfig } from '@millrace/config';
 import { tableTopic } from '@millrace/contracts';
-import { type Positions, Turns } from '@millrace/core';
+import { eachAtOnce, type Positions } from '@millrace/core';
 import type { SourceName } from '../ddl/cursor.js';
 import { ColumnRules } from '../publish/column-rules.js';
 import type { TableSelection } from '../publish/selection.js';
@@ -10,7 +10,7 @@ import { CapturedTable } from './captured-table.js';
 import { type CapturePosition, tableLane, type TableState } from './checkpoint.js';
 import { Target } from './target.js';
 
-const PUBLISHING_AT_ONCE = 8;
+export const PUBLISHING_AT_ONCE = 8;
 
 /** Every table that the source captures, or did until it was dropped. */
 export class Tables {
@@ -45,10 +45,8 @@ export class Tables {
     // A table that is listed but dropped is created later in the binlog, or was created with no binlog.
     const present = new Set(listed.map((name) => this.find(name)));
     for (const table of this.all) if (!table.state.dropped || present.has(table)) this.backlog.stale.add(table);
-    await inTurns(this.targets, async (target) => {
-      await target.publish();
-      target.finishIfRead();
-    });
+    const publish = (target: Target): Promise<void> => target.publish().then(() => target.finishIfRead());
+    await eachAtOnce(this.targets, publish, PUBLISHING_AT_ONCE);
   }
 
   find(name: SourceName): CapturedTable | undefined {
@@ -112,15 +110,4 @@ export class Tables {
 
 function forgotten(state: TableState, dropped: boolean): TableState {
   return { ...state, definition: undefined, scan: undefined, altered: [], due: 'copy', dropped };
-}
-
-/** Runs `task` for several items at a time, and lets all of them end before it throws. */
-export async function inTurns<T>(items: readonly T[], task: (item: T) => Promise<void>): Promise<void> {
-  const turns = new Turns(PUBLISHING_AT_ONCE);
-  const errors: unknown[] = [];
-  const attempt = async (item: T): Promise<void> => {
-    if (errors.length === 0) await task(item).catch((error: unknown) => errors.push(error));
-  };
-  await Promise.all(items.map((item) => turns.take(() => attempt(item))));
-  if (errors.length > 0) throw errors[0];
 }

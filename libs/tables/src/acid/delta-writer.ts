@@ -1,14 +1,18 @@
 import type { AcidSinkConfig } from '@millrace/config';
-import type { ColumnBatch, Field, HivePartition, HiveTable, HiveTransaction } from '@millrace/core';
+import {
+  type ColumnBatch,
+  eachAtOnce,
+  type Field,
+  type HivePartition,
+  type HiveTable,
+  type HiveTransaction,
+} from '@millrace/core';
 import { LOCK_TIMEOUT_MS } from '../context.js';
-import { eachAtOnce } from '../layout/at-once.js';
 import type { RowPartitions } from '../layout/partitioner.js';
 import { dropStatistics, ensurePartitions, type Stores } from '../layout/partitions.js';
 import { overtaken } from '../state.js';
 import { type DeltaFile, DeltaFiles, type Placement } from './delta-files.js';
 import { fieldsOf } from './table-rows.js';
-
-export type { Placement };
 
 const ACID_VERSION = [Buffer.from('2')];
 

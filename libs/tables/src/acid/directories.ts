@@ -1,5 +1,5 @@
 /** Which directories of a transactional table a reader sees: the rules of Hive's `AcidUtils.getAcidState`. */
-import { type FileEntry, MillraceError, type Visibility } from '@millrace/core';
+import { type FileEntry, isHidden, MillraceError, type Visibility } from '@millrace/core';
 
 export interface AcidDirectory {
   readonly name: string;
@@ -45,8 +45,6 @@ export class WriteIds {
 }
 
 const NAME = /^(?:base_(\d+)|(delta|delete_delta)_(\d+)_(\d+)(?:_(\d+))?)(?:_v(\d+))?$/;
-
-export const isHidden = (name: string): boolean => /^[._]/.test(name);
 
 /** Whether the name is that of a base or delta with a later write id than `highWriteId`. */
 export function isBeyond(name: string, highWriteId: number): boolean {

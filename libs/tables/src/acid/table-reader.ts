@@ -2,22 +2,23 @@ import {
   Column,
   ColumnBatch,
   type ColumnType,
+  eachAtOnce,
   type FileStore,
   type HiveTable,
   type HiveTransaction,
+  isHidden,
   partitionValues,
   setValue,
   type Visibility,
 } from '@millrace/core';
 import { readAcidFile } from '@millrace/formats';
-import { eachAtOnce } from '../layout/at-once.js';
 import { partitionValue } from '../layout/partition-values.js';
 import { findPartitions, type Stores } from '../layout/partitions.js';
 import type { RecentWrites } from '../layout/recent-writes.js';
 import { staticParts } from '../layout/rules.js';
 import { OWNER_PARAMETER, ownerFormat } from '../owner.js';
 import { overtaken } from '../state.js';
-import { type AcidDirectory, isHidden, notAcid, visibleDirectories, WriteIds } from './directories.js';
+import { type AcidDirectory, notAcid, visibleDirectories, WriteIds } from './directories.js';
 import { bucketAt, type DeletedRows, rowNumberAt, writeIdAt } from './row-ids.js';
 
 interface Write {

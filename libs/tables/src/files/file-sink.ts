@@ -1,9 +1,8 @@
-import type { Positions } from '@millrace/core';
+import { eachAtOnce, type Positions } from '@millrace/core';
 import type { Sorted } from '../ingest/record-sorter.js';
 import type { SchemaRows } from '../ingest/schema-run.js';
 import { TableSink } from '../ingest/table-sink.js';
 import { inTopic, reread } from '../ingest/target.js';
-import { eachAtOnce } from '../layout/at-once.js';
 import { type LanePosition, overtaken, type SinkState, type StateChange } from '../state.js';
 import { pastBarrier } from './barrier-steps.js';
 import { Attempt } from './attempt.js';

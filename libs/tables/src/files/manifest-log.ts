@@ -4,8 +4,7 @@
  * Nothing here needs an atomic rename or a lock.
  */
 import { randomBytes } from 'node:crypto';
-import { type FileStore, MillraceError, pause } from '@millrace/core';
-import { eachAtOnce } from '../layout/at-once.js';
+import { eachAtOnce, type FileStore, MillraceError, pause } from '@millrace/core';
 import { FIRST_STATE, overtaken } from '../state.js';
 import { type Attempt, attemptOf, baseOf } from './attempt.js';
 import { type Manifest, manifestFormat, NO_STEPS, type Steps } from './manifest.js';

@@ -2,9 +2,8 @@
  * Replaces a partition's files. The new ones fill another directory and the partition is pointed there, so a query
  * reads either all the old files or all the new. The old ones stay for the queries that have begun.
  */
-import type { FileContent, FileEntry, HiveTable } from '@millrace/core';
+import { eachAtOnce, type FileContent, type FileEntry, type HiveTable } from '@millrace/core';
 import { reread } from '../ingest/target.js';
-import { eachAtOnce } from '../layout/at-once.js';
 import { fullName } from '../routes.js';
 import { overtaken } from '../state.js';
 import { Attempt } from './attempt.js';

@@ -1,7 +1,5 @@
-import { type FileEntry, type HiveTable, MillraceError } from '@millrace/core';
-import { isHidden } from '../acid/directories.js';
+import { eachAtOnce, type FileEntry, type HiveTable, isHidden, MillraceError } from '@millrace/core';
 import { reread, type TopicContext } from '../ingest/target.js';
-import { eachAtOnce } from '../layout/at-once.js';
 import { findPartitions, leftover, tooManyPartitions } from '../layout/partitions.js';
 import { fullName } from '../routes.js';
 import { overtaken } from '../state.js';

@@ -1,6 +1,5 @@
 /** What a sink does for a table now and then: it merges small files, and removes those that were replaced. */
-import { type FileEntry, hasCode, MillraceError } from '@millrace/core';
-import { eachAtOnce } from '../layout/at-once.js';
+import { eachAtOnce, type FileEntry, hasCode, MillraceError } from '@millrace/core';
 import type { Manifest } from './manifest.js';
 import { isSmall, merged, MERGED_FILE_BYTES } from './merge.js';
 import { type PartitionFiles, readPartitions, rewrite } from './rewrite.js';

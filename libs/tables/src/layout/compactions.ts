@@ -1,5 +1,6 @@
 import {
   type Compaction,
+  eachAtOnce,
   type HivePartition,
   type HiveTable,
   type Logger,
@@ -9,7 +10,6 @@ import {
 } from '@millrace/core';
 import { type AcidDirectory, visibleDirectories } from '../acid/directories.js';
 import { fullName } from '../routes.js';
-import { eachAtOnce } from './at-once.js';
 import type { Stores } from './partitions.js';
 
 /** So that a commit to a thousand partitions is not followed by a thousand listings. */

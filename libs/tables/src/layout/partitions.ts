@@ -1,9 +1,15 @@
 /** Finds the directories that a write goes to, and makes the partitions that are new. */
-import { type HiveCatalog, type FileStore, type HivePartition, type HiveTable, MillraceError } from '@millrace/core';
-import { isHidden } from '../acid/directories.js';
+import {
+  eachAtOnce,
+  type FileStore,
+  type HiveCatalog,
+  type HivePartition,
+  type HiveTable,
+  isHidden,
+  MillraceError,
+} from '@millrace/core';
 import { fullName } from '../routes.js';
 import { overtaken } from '../state.js';
-import { eachAtOnce } from './at-once.js';
 
 export interface Stores {
   readonly metastore: HiveCatalog;

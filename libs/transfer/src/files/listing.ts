@@ -1,5 +1,5 @@
 import { matchesGlob } from '@millrace/config';
-import { type FileStore, MillraceError } from '@millrace/core';
+import { type FileStore, isHidden, MillraceError } from '@millrace/core';
 
 export interface StoredFile {
   readonly path: string;
@@ -11,7 +11,6 @@ const RECURSIVE = 'mapreduce.input.fileinputformat.input.dir.recursive';
 
 export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf('/'));
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-export const isHidden = (name: string): boolean => /^[._]/.test(name);
 
 /** Every file below a directory, as a relative path. */
 export async function filesBelow(files: FileStore, directory: string): Promise<string[]> {

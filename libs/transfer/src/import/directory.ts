@@ -1,10 +1,9 @@
 /** An import into a directory. */
-import { type DatabaseColumn, type Field, MillraceError, typeName } from '@millrace/core';
+import { type DatabaseColumn, type Field, isHidden, MillraceError, typeName } from '@millrace/core';
 import { covers } from '@millrace/schema';
 import { requirePlace } from '../columns/names.js';
 import type { Files } from '../context.js';
 import { openInput, UNEVEN_ROWS } from '../files/input.js';
-import { isHidden } from '../files/listing.js';
 import { mergeFiles } from '../files/merge.js';
 import { type Placing, targetExists } from '../files/moves.js';
 import { openFormat, outputOf } from '../files/output.js';

@@ -1,4 +1,5 @@
 import { type CacheFolder, type ColumnBatch, hasCode, type Logger, Turns } from '@millrace/core';
+import type { Placement } from '../delta-files.js';
 import type { AcidDirectory } from '../directories.js';
 import { Victims } from '../row-ids.js';
 import { appliedBy, CatchUp, type CatchUpContext, type ReadTurns } from './catch-up.js';
@@ -7,7 +8,7 @@ import { EntryStore } from './entry-store.js';
 import { HASH_WORDS, KeyHasher } from './key-hasher.js';
 import { lastChanges, type LastChanges } from './last-changes.js';
 import type { IndexedPartition, Manifest } from './manifest.js';
-import type { IndexedTable, KeyedChanges, MirrorPlan, RowPlaces } from './types.js';
+import type { IndexedTable, KeyedChanges, MirrorPlan } from './types.js';
 
 const EVERY_WRITE: AcidDirectory = { name: '', kind: 'base', first: 0, last: Infinity, statement: -1 };
 
@@ -58,7 +59,7 @@ export class KeyIndex {
     // A rebalance changes row ids with no write id of its own, so none is used before its partition has been listed.
     const unchecked = [...victims.keys()].filter((name) => !listed.has(name));
     if (await this.catchUp(context, unchecked)) victims = await victimsOf(store, changes.keys);
-    const confirm = (writeId: number, places: readonly RowPlaces[]): void =>
+    const confirm = (writeId: number, places: readonly Placement[]): void =>
       void this.oneAtATime
         .take(() => this.apply(store, { writeId, changes, victims, places }))
         .catch((error: unknown) => (this.failure = { error }));
@@ -125,7 +126,7 @@ interface Commit {
   readonly writeId: number;
   readonly changes: LastChanges;
   readonly victims: MirrorPlan['victims'];
-  readonly places: readonly RowPlaces[];
+  readonly places: readonly Placement[];
 }
 
 async function victimsOf(store: EntryStore, keys: Int32Array): Promise<Map<string, ColumnBatch>> {

@@ -1,4 +1,5 @@
 import type { ChangeBatch, Column, ColumnBatch } from '@millrace/core';
+import type { Placement } from '../delta-files.js';
 import type { WriteIds } from '../directories.js';
 import type { Projection, TableReader } from '../table-reader.js';
 
@@ -28,21 +29,11 @@ export interface IndexedTable {
   };
 }
 
-/** Where each inserted row of a batch went. */
-export interface RowPlaces {
-  readonly partitions: readonly string[];
-  /** An index of `partitions`. */
-  readonly partition: Int32Array;
-  /** The bucket property. */
-  readonly bucket: Int32Array;
-  readonly rowNumber: Int32Array;
-}
-
 export interface MirrorPlan {
   /** For each batch, the rows to insert, in order. */
   readonly inserts: readonly (readonly number[])[];
   /** For each partition, the ids of the rows to delete, in the order that delete events must have. */
   readonly victims: ReadonlyMap<string, ColumnBatch>;
   /** To be called once the commit is confirmed, and only then. */
-  confirm(writeId: number, places: readonly RowPlaces[]): void;
+  confirm(writeId: number, places: readonly Placement[]): void;
 }
