@@ -3,7 +3,7 @@ import { SEED } from '../support/seed.js';
 import { Nemesis } from './nemesis.js';
 import { audit } from './rig/audit.js';
 import { Rig } from './rig/rig.js';
-import { startOwnServers } from './rig/servers.js';
+import { STACK_SERVERS, startOwnServers } from './rig/servers.js';
 
 /** An audit after each round narrows down what caused a finding, and comes before a later copy can mend it. */
 const FAULTS_PER_ROUND = 170;
@@ -16,8 +16,8 @@ export async function survivesFaults(count, kinds, options = {}) {
       `To replay: MILLRACE_TEST_SEED=${SEED} MILLRACE_FAULTS=${count} MILLRACE_FAULT_KINDS=${names} npm run test:faults`,
     ),
   );
-  const servers = await startOwnServers();
-  onTestFinished(() => servers.remove());
+  const servers = kinds.some(({ needsOwnServers }) => needsOwnServers) ? await startOwnServers() : STACK_SERVERS;
+  onTestFinished(() => servers.remove?.());
   const rig = await Rig.start(servers);
   const nemesis = new Nemesis(rig, kinds, options);
   try {

@@ -82,4 +82,4 @@ export const kafkaFaults = [
   { name: 'kill-broker', weight: 1, strike: killBroker },
   { name: 'freeze-broker', weight: 1, strike: freezeBroker },
   { name: 'add-partition', weight: 1, strike: addPartition },
-].map((kind) => ({ ...kind, takes: 'Kafka' }));
+].map((kind) => ({ ...kind, takes: 'Kafka', needsOwnServers: true }));

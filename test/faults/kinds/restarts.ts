@@ -22,7 +22,7 @@ async function restartOnTheStack(server) {
 }
 
 export const restartFaults = [
-  { name: 'restart-mysql', weight: 2, strike: restartMysql },
+  { name: 'restart-mysql', weight: 2, needsOwnServers: true, strike: restartMysql },
   ...['registry', 'namenode', 'datanode', 'metastore'].map((server) => ({
     name: `restart-stack-${server}`,
     weight: 1,

@@ -10,7 +10,11 @@ export class History {
   note(text) {
     const line = `${new Date().toJSON().slice(11, 23)} ${text.replaceAll(/\s+/g, ' ')}`;
     this.lines.push(line);
-    appendFileSync(join(this.directory, 'history.txt'), `${line}\n`);
+    this.append('history.txt', `${line}\n`);
+  }
+
+  append(name, text) {
+    appendFileSync(join(this.directory, name), text);
   }
 
   keep(name, content) {

@@ -11,8 +11,6 @@ const RESTART_MS = 2000;
 
 /** One process of a service, which is started again whenever it ends, as Kubernetes would. */
 export class Instance {
-  /** Every process that it has had. */
-  processes = [];
   /** The exits that no fault asked for. */
   exits = [];
   closed = false;
@@ -28,22 +26,15 @@ export class Instance {
     return instance;
   }
 
-  get process() {
-    return this.processes.at(-1);
-  }
-
   get isStarted() {
     return this.process.running && this.process.stderr.includes('"Started."');
-  }
-
-  get log() {
-    return this.processes.map(({ stderr }) => stderr).join('--- next process ---\n');
   }
 
   launch() {
     const env = { NODE_OPTIONS: `--expose-gc --import ${PRELOAD.href}`, CLOCK_OFFSET_FILE: this.file('clock') };
     const started = new MillraceProcess(['run', this.service, '-c', this.file('yaml')], env, this.cli);
-    this.processes.push(started);
+    this.process = started;
+    started.child.stderr.on('data', (text) => this.history.append(`${this.name}.log`, text));
     void started.ended.then(async () => {
       if (started.asked) return;
       this.noteExit(started);
@@ -92,6 +83,7 @@ export class Instance {
   async close() {
     this.closed = true;
     await this.end('SIGKILL');
+    await this.process.ended;
     await this.network.close();
   }
 }

@@ -130,9 +130,8 @@ export class Rig {
     await Promise.all(Object.values(this.instances).map((instance) => instance.close()));
     await this.stopWork().catch(() => {});
     if (!failed) return history.discard();
-    for (const { name, log } of Object.values(this.instances)) history.keep(`${name}.log`, log);
     history.keep('ledger.json', JSON.stringify(this.mysql.ledger.operations));
-    const end = history.lines.slice(-60).join('\n');
+    const end = history.lines.slice(-30).join('\n');
     console.error(`${end}\nThe whole history, the ledger and the services' logs are in ${history.directory}.`);
   }
 }
