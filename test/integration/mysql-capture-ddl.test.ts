@@ -1,6 +1,8 @@
 import { STACK_CONFIG } from '@millrace/stack';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { pause } from '@millrace/core';
+import { KafkaSink, KafkaTableCatalog } from '@millrace/kafka';
+import { expect, test, onTestFinished, vi } from 'vitest';
 import { kafka, schemaById } from './mysql-capture-reader.js';
 import { eventually, opsOf, Rig } from './mysql-capture-rig.js';
 
@@ -135,4 +137,23 @@ test('random DDL among writes, copies and crashes always ends equal to MySQL', a
     expect(await rig.once()).toEqual([]);
     await rig.expectMirror();
   }
+});
+
+test('a backlog of schema changes is committed as it goes, however slow the registry', async () => {
+  const rig = await Rig.open();
+  await rig.sql('CREATE TABLE t (id INT PRIMARY KEY)');
+  await rig.once();
+  for (const n of [1, 2, 3, 4]) await rig.sql(`ALTER TABLE t ADD c${n} INT; INSERT INTO t (id) VALUES (${n})`);
+  const { prototype } = KafkaTableCatalog;
+  const real = Reflect.get(prototype, 'publish');
+  const commits = vi.spyOn(KafkaSink.prototype, 'commit');
+  const commitsBefore = [];
+  const publish = vi.spyOn(prototype, 'publish').mockImplementation(async function (table, previous) {
+    commitsBefore[table.columns.length - 1] = commits.mock.calls.length;
+    await pause(300);
+    return real.call(this, table, previous);
+  });
+  onTestFinished(() => [commits, publish].forEach((spy) => spy.mockRestore()));
+  await rig.once();
+  expect(commitsBefore[4]).toBeGreaterThan(commitsBefore[1]);
 });

@@ -4,7 +4,7 @@ import { SchemaRegistry } from '@kafkajs/confluent-schema-registry';
 import { NOTICE_TOPIC, noticeFormat } from '@millrace/contracts';
 import { KafkaTableCatalog, Registry } from '@millrace/kafka';
 import { STACK_CONFIG } from '@millrace/stack';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { closedPort, TcpProxy } from '../support/proxy.js';
 import { admin, closedAtEnd, failure, newCluster, plain, readAll, recreate, uniqueName } from './kafka-rig.js';
 
@@ -31,6 +31,21 @@ describe('the registry', () => {
     expect(await registry.byId(2 ** 31 - 1)).toBeUndefined();
     const stockClient = new SchemaRegistry({ host: url });
     expect(await stockClient.decode(await stockClient.encode(ids[1], { a: 'é' }))).toEqual({ a: 'é' });
+  });
+
+  test('reads each version once, and all anew when the subject was made again', async () => {
+    const subject = temporary(uniqueName());
+    const reader = new Registry({ url });
+    const textsOf = async () => (await reader.versions(subject)).map(({ schema }) => schema);
+    for (const types of ['int long float', 'string bytes double']) {
+      await deleteSubject(subject);
+      const texts = types.split(' ').map((type) => schemaOf(subject, type));
+      for (const text of texts) await registry.register(subject, text);
+      expect(await textsOf()).toEqual(texts);
+    }
+    const ask = vi.spyOn(reader.server, 'ask');
+    expect(await textsOf()).toHaveLength(3);
+    expect(ask).toHaveBeenCalledTimes(2);
   });
 
   test('a wrong path is a bad config, never an absent schema', async () => {

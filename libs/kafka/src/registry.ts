@@ -16,6 +16,7 @@ const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
 
 /** No such subject, version or schema. A wrong URL gives a 404 too, but none of these. */
 const absence = z.object({ error_code: z.literal([40401, 40402, 40403]) });
+const subjectVersion = z.object({ id: z.int(), schema: z.string() });
 const complaint = z.object({ message: z.string() });
 
 type Meaning = readonly [code: ErrorCode, remedy: string];
@@ -47,6 +48,8 @@ export class Registry implements SchemaRegistry {
   private readonly turns = new Turns(CONCURRENT_REQUESTS);
   /** An id's text never changes. A subject's versions can, when it is deleted. */
   private readonly texts = new Map<number, string>();
+  /** Each subject's ids by version number, as last seen. */
+  private readonly subjects = new Map<string, ReadonlyMap<number, number>>();
   private cachedCharacters = 0;
   private readonly server: JsonServer;
   private readonly authorization: string | undefined;
@@ -69,11 +72,28 @@ export class Registry implements SchemaRegistry {
     return found?.schema;
   }
 
+  /** It reads only the versions that are new, and the last known one, which shows whether the subject was made again. */
   async versions(subject: string): Promise<SubjectVersion[]> {
     const path = `/subjects/${encodeURIComponent(subject)}/versions`;
-    const numbers = (await this.find(z.array(z.int()), path)) ?? [];
-    const shape = z.object({ id: z.int(), schema: z.string() });
-    const versions = await Promise.all(numbers.sort((a, b) => a - b).map((n) => this.find(shape, `${path}/${n}`)));
+    const numbers = ((await this.find(z.array(z.int()), path)) ?? []).sort((a, b) => a - b);
+    const known = this.subjects.get(subject) ?? new Map<number, number>();
+    const last = numbers.findLast((number) => known.has(number));
+    const versions = await Promise.all(
+      numbers.map(async (number) => {
+        const id = known.get(number) ?? NaN;
+        const schema = number === last ? undefined : this.texts.get(id);
+        return schema === undefined ? this.find(subjectVersion, `${path}/${number}`) : { id, schema };
+      }),
+    );
+    this.subjects.delete(subject);
+    if (last !== undefined && versions[numbers.indexOf(last)]?.id !== known.get(last)) return this.versions(subject);
+    const ids = new Map<number, number>();
+    for (const [index, version] of versions.entries()) {
+      if (!version) continue;
+      ids.set(numbers[index], version.id);
+      if (!this.texts.has(version.id)) this.remember(version.id, version.schema);
+    }
+    if (ids.size > 1) this.subjects.set(subject, ids);
     return versions.filter((version) => version !== undefined);
   }
 
@@ -89,6 +109,7 @@ export class Registry implements SchemaRegistry {
   private remember(id: number, text: string): void {
     if (this.cachedCharacters > CACHED_CHARACTERS) {
       this.texts.clear();
+      this.subjects.clear();
       this.cachedCharacters = 0;
     }
     this.texts.set(id, text);

@@ -10,6 +10,8 @@ import type { Tables } from './tables.js';
 const GROUP_BYTES = 1 << 20;
 /** A transaction is held up to this size, in case rows of it are taken back. */
 const HELD_BYTES = 8 << 20;
+/** Each schema change waits for the registry. A backlog of them must not keep all else from being committed. */
+const LONGEST_READ_MS = 250;
 
 /** The server writes these itself, so their spelling is fixed. */
 const CONTROL = /^(XA (?:START|END|COMMIT|ROLLBACK)|SAVEPOINT|ROLLBACK TO|ROLLBACK$) ?(.*)/s;
@@ -35,12 +37,14 @@ export class Transactions {
     this.endedInParts = false;
     // A keyless table's snapshot belongs at exactly its place.
     if (!transaction.open && agenda.isDue(place)) return true;
+    const started = performance.now();
+    let isLate = false;
     while (event.next()) {
       const waiting = this.take();
-      if (waiting) await waiting;
+      if (waiting) isLate = await waiting.then(() => performance.now() - started > LONGEST_READ_MS);
       if (transaction.open) {
         if (pending.bytes > (transaction.sent && !transaction.savepoints ? GROUP_BYTES : HELD_BYTES)) return true;
-      } else if (pending.bytes > GROUP_BYTES || transaction.sent || agenda.isDue(place)) {
+      } else if (pending.bytes > GROUP_BYTES || transaction.sent || isLate || agenda.isDue(place)) {
         this.endedInParts = transaction.sent !== undefined;
         transaction.sent = undefined;
         return true;
