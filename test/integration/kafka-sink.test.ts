@@ -158,6 +158,18 @@ test.concurrent('a claim whose reply is lost is not taken for a takeover', async
   await dropped;
 });
 
+test.concurrent('a claim that arrives after the next is not taken for a takeover', async () => {
+  const { proxy, cluster: through } = await proxiedCluster();
+  const { topic, sink } = await running(through);
+  const held = proxy.hold((request) => request.includes('\0\x16\0\x01'));
+  await Promise.all([sink.recover(), held.then((claim) => claim.hangUp())]);
+  await sink.recover();
+  await (await held).apply();
+  (await held).cut();
+  await expect(commit(sink, topic, 2, 'two')).rejects.toMatchObject(failure('conflict'));
+  expect(await sink.recover()).toEqual(at(1));
+});
+
 test.concurrent('batches whose reply is lost go again, and are stored once', async () => {
   const { proxy, cluster: fragile } = await proxiedCluster();
   const { topic, sink } = await running(fragile);

@@ -8,6 +8,8 @@ import { check, errorName, isCoordinatorBusy } from './faults.js';
 import { describeTransactionMessage, groupBy } from './messages.js';
 import { stock } from './stock-messages.js';
 
+const KEPT_SIGNATURES = 4;
+
 interface Partition {
   readonly topic: string;
   readonly partition: number;
@@ -21,7 +23,7 @@ interface Partition {
  * signature: the coordinator shows that timeout until someone else claims the id.
  */
 export class Transactions {
-  /** The timeout of our latest claim, and those of later ones whose reply was lost. */
+  /** The timeouts of our latest claims. One that we gave up on may still arrive, after the next. */
   private signatures: number[] = [];
   private hasClaimed = false;
   private coordinator: Address | undefined;
@@ -43,7 +45,7 @@ export class Transactions {
     return this.brokers.patiently(async () => {
       await this.failIfReplaced();
       const reply = await this.ask(message, (outcome) => check(outcome, `start the producer ${this.id}`));
-      this.signatures = [transactionTimeout];
+      this.signatures = this.signatures.slice(-KEPT_SIGNATURES);
       this.hasClaimed = true;
       return { producerId: Number(reply.producerId), producerEpoch: reply.producerEpoch };
     });
