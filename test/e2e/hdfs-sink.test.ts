@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { filesBelow, fileSink, lakeOf, numberedTopic, strayFiles } from '../support/file-sinks.js';
 import { createTopic, deadLetters, produce, record, registered } from '../support/foreign-topic.js';
 import { hdfsTrap, STEPS } from '../support/hdfs-trap.js';
@@ -176,7 +176,7 @@ test('kills at each step of a commit, and a frozen instance that wakes late, lea
   expect(await strayFiles(files, `${root}/t`)).toEqual([]);
 });
 
-test('a partition that a late writer points at a directory long gone is pointed back', async () => {
+test('a partition that a late writer points at a lost directory is pointed back, and half an ALTER parks nothing', async () => {
   const s = await Scenario.open();
   const { files, root } = lakeOf(s);
   const compaction = { files: 2, grace: '1ms' };
@@ -202,4 +202,8 @@ test('a partition that a late writer points at a directory long gone is pointed 
     locations.push(await commit());
     await topic.expectIn(s, 't');
   }
+
+  const table = await s.metastore.getTable(name);
+  vi.spyOn(s.metastore, 'getTable').mockResolvedValueOnce({ ...table, columns: table.columns.slice(0, -1) });
+  await commit();
 });

@@ -222,7 +222,7 @@ export class Metastore implements HiveCatalog, HiveTransactions {
 
   /** Needs no write id: Hive asks for one only of a change that leaves the statistics marked accurate. */
   private async replaceTable(name: TableName, change: (table: calls.WireTable) => calls.WireTable): Promise<void> {
-    const request = { ...storedName(name), table: change(await this.existingTable(name)), context: ALTER_CONTEXT };
+    const request = { ...storedName(name), table: change(await this.wholeTable(name)), context: ALTER_CONTEXT };
     await this.pool.call(
       (await this.transactions.isHive3()) ? hive3.alterTable : calls.alterTable,
       request,
@@ -246,6 +246,13 @@ export class Metastore implements HiveCatalog, HiveTransactions {
   ): Promise<void> {
     const alter = (await this.transactions.isHive3()) ? hive3.alterPartitions : calls.alterPartitions;
     return changePartitions(this.pool, alter, table, names, change);
+  }
+
+  /** A read that meets an ALTER can have the columns from before it and the properties from after it. */
+  private async wholeTable(name: TableName): Promise<calls.WireTable> {
+    const table = await this.existingTable(name);
+    const { storage } = await this.existingTable(name);
+    return isDeepStrictEqual(storage.columns, table.storage.columns) ? table : this.wholeTable(name);
   }
 
   private async existingTable(name: TableName): Promise<calls.WireTable> {

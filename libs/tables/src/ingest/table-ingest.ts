@@ -45,6 +45,7 @@ export class TableIngest {
   private recovered = false;
   /** The last attempt failed after its recovery, so only a move shows that the trouble is over. */
   private stuckAtRecord = false;
+  private doubting = false;
 
   constructor(
     private readonly context: TopicContext & { readonly board: StatusBoard },
@@ -80,6 +81,9 @@ export class TableIngest {
         else if ((await this.loop(until, signal)) === 'done') return holdUp(this.sink.target);
       } catch (error) {
         if (!(error instanceof MillraceError)) throw error;
+        // The metastore can show half of an ALTER that is under way, so a table that does not fit is looked at twice.
+        this.doubting = !this.doubting && error.code === 'schema-not-followed';
+        if (this.doubting) continue;
         [this.stuckAtRecord, this.recovered] = [this.recovered, false];
         this.report(problemOf(error));
         if (once && (!hasCode(error, 'awaiting-detector') || waitedMs > ONCE_PATIENCE_MS)) return problemOf(error);
@@ -139,7 +143,7 @@ export class TableIngest {
     const reached = this.partitions.map((partition) => target.state.lanes[partition]);
     const moved = !isDeepStrictEqual(reached, this.reached);
     [this.reached, this.recovered] = [reached, true];
-    if (moved) [this.retryMs, this.stuckAtRecord] = [FIRST_RETRY_MS, false];
+    if (moved) [this.retryMs, this.stuckAtRecord, this.doubting] = [FIRST_RETRY_MS, false, false];
     if (!this.stuckAtRecord) this.report(holdUp(target));
     const own = [...offsetsIn(target.state)].filter(([partition]) => this.partitions.includes(partition));
     if (moved && own.length > 0) this.company.group.storeOffsets(this.job.topic.name, new Map(own));
