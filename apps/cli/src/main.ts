@@ -200,6 +200,14 @@ export async function main(): Promise<void> {
     process.exit();
   });
 
+  // Node gives this status, and no message, when what is awaited can no longer happen.
+  process.on('exit', () => {
+    if (process.exitCode === 13)
+      process.stderr.write(
+        'millrace: Work was left waiting for ever. This is a fault in Millrace; please report it.\n',
+      );
+  });
+
   boundGarbage();
   try {
     const sqoop = sqoopArguments(process.argv);
