@@ -23,8 +23,9 @@ export async function survivesFaults(count, kinds, options = {}) {
   try {
     for (let left = count; left > 0; left -= FAULTS_PER_ROUND) {
       rig.startWork();
-      await nemesis.strike(Math.min(left, FAULTS_PER_ROUND));
+      const givenUp = await nemesis.strike(Math.min(left, FAULTS_PER_ROUND));
       expect(await audit(rig)).toEqual([]);
+      expect(givenUp, 'faults that never found their moment').toEqual([]);
     }
     expect(rig.unpromisedExits).toEqual([]);
   } finally {

@@ -2,7 +2,7 @@ import { matchesAny } from '@millrace/config';
 import { messageOf } from '@millrace/core';
 import { Random } from '../support/random-tables.js';
 import { KINDS } from './kinds/index.js';
-import { INSTANCES } from './rig/rig.js';
+import type { Instance } from './rig/instance.js';
 import { until } from './rig/until.js';
 
 const MOST_TRIES = 8;
@@ -24,7 +24,7 @@ export class Nemesis {
   dealt = 0;
 
   /** `longestMs` bounds freezes and stalls. With `countsMisses`, a fault is tried only once. */
-  constructor(rig, kinds, { atOnce = 4, longestMs = Infinity, countsMisses = false } = {}) {
+  constructor(rig, kinds, { atOnce = 5, longestMs = Infinity, countsMisses = false } = {}) {
     Object.assign(this, { rig, kinds, atOnce, longestMs, countsMisses });
     // The first deck has each kind once, so that a short run leaves none out.
     this.deck = [...kinds];
@@ -40,14 +40,18 @@ export class Nemesis {
   aim(fault) {
     const { kind, number, tries } = fault;
     const random = new Random(1000 + number * MOST_TRIES + tries);
-    return { ...fault, random, victim: kind.takes ?? random.pick(kind.among.flatMap((service) => INSTANCES[service])) };
+    const among = Object.values<Instance>(this.rig.instances)
+      .filter(({ service }) => kind.among?.includes(service))
+      .map(({ name }) => name);
+    return { ...fault, random, victim: kind.takes ?? random.pick(among) };
   }
 
-  /** Returns when `count` more faults have struck and are healed. One that misses is tried again later. */
+  /** Deals `count` more faults, and ends when all are healed. Returns those that missed at every try. */
   async strike(count) {
     const waiting = Array.from({ length: count }, () => this.deal());
     /** By victim. */
     const striking = new Map();
+    const givenUp = [];
     while (waiting.length > 0 || striking.size > 0) {
       const index = striking.size < this.atOnce ? waiting.findIndex(({ victim }) => !striking.has(victim)) : -1;
       if (index < 0) {
@@ -59,15 +63,12 @@ export class Nemesis {
         striking.delete(fault.victim);
         if (hasStruck || this.countsMisses) return;
         this.missed++;
-        waiting.push(this.again(fault));
+        if (fault.tries + 1 < MOST_TRIES) waiting.push(this.aim({ ...fault, tries: fault.tries + 1 }));
+        else givenUp.push(`#${fault.number} ${fault.kind.name}`);
       });
       striking.set(fault.victim, done);
     }
-  }
-
-  again(fault) {
-    if (fault.tries + 1 < MOST_TRIES) return this.aim({ ...fault, tries: fault.tries + 1 });
-    throw new Error(`Fault ${fault.number}, ${fault.kind.name}, missed ${MOST_TRIES} times. Is the pipeline stuck?`);
+    return givenUp;
   }
 
   async attempt({ kind, number, tries, random, victim }) {

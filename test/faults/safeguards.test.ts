@@ -8,29 +8,28 @@ import { startOwnServers } from './rig/servers.js';
 const MOST_ROUNDS = 8;
 const FAULTS_PER_ROUND = 6;
 
-const ACID = ['t_events', 'log_events'];
-const FILES = ['t_file_events', 'log_file_events'];
+const TABLES = { mirrors: ['t'], events: ['t_events', 'log_events'], fileevents: ['t_file_events', 'log_file_events'] };
 
-/** The faults that each safeguard is there for, the tables to read, and what must then be found in them. */
+/** The faults that each safeguard is there for, the sink to run, and what must then be found in its tables. */
 const TRIALS = {
-  "the sinks' compare-and-set": [['freeze-acid-ingester', 'freeze-hdfs-sink'], [...ACID, ...FILES], /doubled/],
-  "the lock on a table's state": [['delay-connections', 'freeze-acid-ingester'], ACID, /doubled/],
-  "the key index's catch-up": [['lost-reply-hive', 'terminate'], ['t'], /only in Hive/],
-  'a manifest made only if it is absent': [['freeze-hdfs-sink', 'late-commit-manifest'], FILES, /doubled|lost/],
-  "finishing a dead writer's manifest": [['lost-reply-manifest'], FILES, /lost/],
-  'one transaction for records and checkpoint': [['lost-reply-kafka'], ACID, /doubled/],
-  'a new epoch after a commit in doubt': [['late-commit-kafka'], ACID, /doubled/],
-  'the fence against a second source': [['two-*-sources'], ACID, /doubled/],
-  'passing over aborted records': [['kill-*-source'], ACID, /doubled/],
+  "the sinks' compare-and-set": [['freeze-acid-ingester', 'stall-connections'], 'events', /doubled/],
+  "the lock on a table's state": [['delay-connections'], 'events', /doubled/],
+  "the key index's catch-up": [['lost-reply-hive'], 'mirrors', /only in Hive/],
+  'a manifest made only if it is absent': [['late-commit-manifest', 'delay-connections'], 'fileevents', /doubled|lost/],
+  "finishing a dead writer's manifest": [['lost-reply-manifest'], 'fileevents', /lost/],
+  'one transaction for records and checkpoint': [['lost-reply-kafka'], 'events', /doubled/],
+  'a new epoch after a commit in doubt': [['late-commit-kafka'], 'events', /doubled/],
+  'the fence against a second source': [['two-*-sources'], 'events', /doubled/],
+  'passing over aborted records': [['late-commit-kafka', 'kill-*-source'], 'events', /doubled/],
 };
 
 let servers;
 beforeAll(async () => void (servers = await startOwnServers()));
-afterAll(() => servers?.remove());
+afterAll(() => servers?.remove?.());
 
 test.each(Object.keys(SAFEGUARDS))('without %s, the audit fails', async (lacking) => {
-  const [kinds, only, expected] = TRIALS[lacking];
-  const rig = await Rig.start(servers, { drift: false, copyRate: 2000, lacking });
+  const [kinds, sink, expected] = TRIALS[lacking];
+  const rig = await Rig.start(servers, { drift: false, copyRate: 2000, lacking, sinks: [sink] });
   const nemesis = new Nemesis(rig, kindsMatching(kinds), { longestMs: 12_000, countsMisses: true });
   let findings = [];
   for (let round = 0; round < MOST_ROUNDS && findings.length === 0; round++) {
@@ -38,8 +37,8 @@ test.each(Object.keys(SAFEGUARDS))('without %s, the audit fails', async (lacking
     await nemesis.strike(FAULTS_PER_ROUND);
     await rig.stopWork();
     // So that what is missing is lost, and not merely late.
-    await rig.s.millrace('run', '--once', 'acid-ingester', 'hdfs-sink');
-    findings = await audit(rig, { only, patienceMs: 45_000 });
+    await rig.s.millrace('run', '--once', sink === 'fileevents' ? 'hdfs-sink' : 'acid-ingester');
+    findings = await audit(rig, { only: TABLES[sink], patienceMs: 30_000 });
   }
   console.log(`Without ${lacking}, after ${nemesis.dealt} faults:\n${findings.join('\n').slice(0, 300)}`);
   expect(findings.join('\n')).toMatch(expected);

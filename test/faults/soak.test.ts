@@ -50,6 +50,8 @@ async function sample(rig) {
 
 test(`memory, handles, open transactions and file counts stay flat for ${MINUTES} minutes`, async () => {
   const rig = await Rig.start(STACK_SERVERS, { drift: false, compactAfter: 40 });
+  // The source keeps the latest 256 files open, so the old ones go as they would under logrotate.
+  rig.log.kept = 4;
   rig.startWork();
   const series = new Map();
   const started = performance.now();

@@ -37,12 +37,14 @@ async function twoCopies(fault) {
   const { request, moment } = await atSomeStep(fault);
   const seen = instance.exits.length;
   const copy = await Instance.start(rig, instance.service, `${instance.name}-copy`);
+  instance.process.hasRival = copy.process.hasRival = true;
   await until(() => copy.isStarted, 90_000);
   await pause(random.int(0, 1000));
   request?.pass();
   const exits = () => [...instance.exits.slice(seen), ...copy.exits];
   const fenced = await until(() => exits().some(({ message }) => message.includes('took over')), 4 * patienceMs);
   await copy.close();
+  instance.process.hasRival = true;
   instance.exits.push(...copy.exits);
   return fenced && moment;
 }

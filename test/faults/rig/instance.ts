@@ -43,13 +43,13 @@ export class Instance {
     });
   }
 
-  noteExit({ child, stderr }) {
+  noteExit({ child, stderr, hasRival = false }) {
     const message = stderr
       .split('\n')
       .filter((line) => line && !line.startsWith('{'))
       .join(' ');
     const status = child.exitCode ?? child.signalCode;
-    const exit = { name: this.name, status, hadStarted: stderr.includes('"Started."'), message };
+    const exit = { name: this.name, status, hadStarted: stderr.includes('"Started."'), hasRival, message };
     this.exits.push(exit);
     this.history.note(`${this.name} exited with ${status}: ${message || 'NO MESSAGE'}`);
   }

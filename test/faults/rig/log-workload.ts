@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pause } from '@millrace/core';
 import { Random } from '../../support/random-tables.js';
@@ -15,6 +15,9 @@ export class LogWorkload {
   badLines = new Ledger();
   random = new Random(3);
   count = 0;
+  written = 0;
+  /** How many rotated files stay. */
+  kept = Infinity;
 
   constructor(s) {
     mkdirSync(join(s.directory, 'logs'));
@@ -36,13 +39,14 @@ export class LogWorkload {
       appendFileSync(this.path, line.slice(0, cut));
       await pause(50);
       appendFileSync(this.path, line.slice(cut));
-      if (this.count % LINES_PER_FILE === 0) this.rotate();
+      if (++this.written % LINES_PER_FILE === 0) this.rotate(this.written / LINES_PER_FILE);
     }
   }
 
-  rotate() {
-    renameSync(this.path, `${this.path}.${this.count}`);
+  rotate(number) {
+    renameSync(this.path, `${this.path}.${number}`);
     appendFileSync(this.path, '');
+    if (number > this.kept) rmSync(`${this.path}.${number - this.kept}`);
   }
 
   nextLine() {

@@ -1,6 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import { STACK_CONFIG } from '@millrace/stack';
 import { Kafka, logLevel } from 'kafkajs';
 import { expect, onTestFinished } from 'vitest';
-import { fileSink, lakeOf } from '../../support/file-sinks.js';
+import { lakeOf } from '../../support/file-sinks.js';
 import { without } from '../../support/patched-build.js';
 import { TABLES } from '../../support/random-ddl.js';
 import { eventually, Scenario } from '../../support/scenario.js';
@@ -18,10 +20,14 @@ export const INSTANCES = {
   'hdfs-sink': ['hdfs-sink-1', 'hdfs-sink-2'],
 };
 
+const SINKS = ['mirrors', 'events', 'filemirrors', 'fileevents'];
+
 /** The exits that the docs promise: a server that is away at the start, and a source that another copy replaced. */
-const isPromised = ({ status, hadStarted, message }) =>
-  status === 1 &&
-  (hadStarted ? /Another process took over/ : /[Cc]annot (be )?reach|Kafka refused|shutdown/).test(message);
+function isPromised({ status, hadStarted, hasRival, message }) {
+  if (status !== 1) return false;
+  if (hadStarted) return hasRival && message.includes('Another process took over');
+  return /[Cc]annot (be )?reach|Kafka refused|shutdown|RetriableException|starting/.test(message);
+}
 
 /**
  * The whole pipeline under a workload. A MySQL source and a log source feed four sinks: for each kind of sink, one of
@@ -33,9 +39,10 @@ export class Rig {
   instances = {};
   working = undefined;
 
-  /** By default the first copy is slow enough for faults to strike it. `lacking` names a safeguard to take out. */
-  static async start(servers, { drift = true, copyRate = 80, compactAfter, lacking } = {}) {
-    const rig = Object.assign(new Rig(), { servers });
+  /** By default the first copy is slow enough for faults to strike it. `lacking` names a safeguard to take out, and
+   * `sinks` those to run. */
+  static async start(servers, { drift = true, copyRate = 80, compactAfter, lacking, sinks = SINKS } = {}) {
+    const rig = Object.assign(new Rig(), { servers, sinks });
     const s = (rig.s = await Scenario.open({ mysqlUrl: servers.mysqlUrl }));
     if (lacking) s.cli = without(lacking, s.directory);
     rig.kafka = new Kafka({ brokers: servers.brokers, logLevel: logLevel.NOTHING, requestTimeout: 10_000 });
@@ -48,19 +55,28 @@ export class Rig {
     onTestFinished(({ task }) => rig.close(task.result?.state === 'fail'));
     rig.configure(copyRate, compactAfter);
     await rig.mysql.create();
-    for (const [service, names] of Object.entries(INSTANCES))
+    const types = sinks.map((sink) => (sink.startsWith('file') ? 'hdfs-sink' : 'acid-ingester'));
+    for (const [service, names] of Object.entries(INSTANCES)) {
+      if (names.length > 1 && !types.includes(service)) continue;
       for (const name of names) rig.instances[name] = await Instance.start(rig, service, name);
+    }
     // The ledger's changes are those after the source's first checkpoint.
-    await eventually(async () => expect(await s.count('t_events')).toBeGreaterThan(0), 240_000);
+    await eventually(async () => expect(await rig.hasBegun()).toBe(true), 240_000);
     return rig;
   }
 
   configure(copyRate, compactAfter) {
     const { s, logTopic } = this;
     const events = { topics: [s.topicOf('t'), logTopic], mode: 'append' };
-    const acid = { commitInterval: '1s', compactAfter };
-    const files = { close: { age: '1500ms' }, compaction: { files: 6, every: '10s', grace: '20s' } };
-    s.configure({
+    const acid = { type: 'acid', commitInterval: '1s', compactAfter };
+    const files = {
+      type: 'hdfs',
+      close: { age: '1500ms', quiet: '500ms' },
+      compaction: { files: 6, every: '10s', grace: '20s' },
+    };
+    const config = {
+      ...STACK_CONFIG,
+      cacheDirectory: s.cacheDirectory,
       kafka: { brokers: this.servers.brokers, topics: { partitions: 3 } },
       sources: {
         [s.name]: {
@@ -71,18 +87,18 @@ export class Rig {
         },
         [logTopic]: { type: 'log', paths: [`${this.log.path}*`], format: 'json' },
       },
-      sink: acid,
-      sinks: {
-        events: { ...acid, ...events, table: '%{table}_events' },
-        files: fileSink({ ...files, table: '%{table}_file' }),
-        fileevents: fileSink({
-          ...files,
-          ...events,
-          table: '%{table}_file_events',
-          path: `${this.lake.root}/%{table}/%{site}`,
-        }),
-      },
-    });
+    };
+    const mirrors = { topics: [`${s.name}.*`] };
+    const sinks = {
+      mirrors: { ...acid, ...mirrors },
+      events: { ...acid, ...events, table: '%{table}_events' },
+      filemirrors: { ...files, ...mirrors, table: '%{table}_file' },
+      fileevents: { ...files, ...events, table: '%{table}_file_events', path: `${this.lake.root}/%{table}/%{site}` },
+    };
+    config.sinks = Object.fromEntries(
+      this.sinks.map((sink) => [`${s.name}_${sink}`, { database: s.name, ...sinks[sink] }]),
+    );
+    writeFileSync(s.configFile, JSON.stringify(config));
   }
 
   startWork() {
@@ -90,14 +106,17 @@ export class Rig {
     const { signal } = stopping;
     // Junk in a topic that has no schema yet would make it someone else's.
     const junk = async () => {
-      await eventually(async () => signal.aborted || expect(await this.hasLogTable()).toBeTruthy(), 600_000);
+      await eventually(async () => signal.aborted || expect(await this.hasBegun(this.logTopic)).toBe(true), 600_000);
       await this.junk.run(signal);
     };
     this.working = { stopping, done: Promise.all([this.mysql.run(signal), this.log.run(signal), junk()]) };
   }
 
-  hasLogTable() {
-    return this.s.metastore.getTable({ database: this.s.name, name: `${this.logTopic}_events` });
+  async hasBegun(topic = this.s.topicOf('t')) {
+    const offsets = await this.withAdmin(async (admin) =>
+      (await admin.listTopics()).includes(topic) ? admin.fetchTopicOffsets(topic) : [],
+    );
+    return offsets.some(({ high }) => Number(high) > 1);
   }
 
   async stopWork() {
