@@ -1,12 +1,13 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseConfig } from '@millrace/config';
 import { Metastore } from '@millrace/hive';
-import { HttpClient, HttpLogin, KerberosLogin, queryString } from '@millrace/network';
+import { HttpClient, HttpLogin, KerberosLogin } from '@millrace/network';
 import { REALM, SecuredHadoop, startKdc, startMysql } from '@millrace/stack';
 import { expect, vi } from 'vitest';
 import { Authority, pkcs12, STORE_PASSWORD } from './certificate.js';
+import { MillraceProcess } from './millrace-process.js';
 import { quiet } from './scenario.js';
 
 export const HIVE_PRINCIPAL = `hive/_HOST@${REALM}`;
@@ -17,8 +18,8 @@ export class SecuredCluster {
   conf = join(this.folder, 'conf');
   ca = new Authority();
   identity = this.ca.server();
-  tls = { ca: this.ca.cert };
-  http = new HttpClient(this.ca.client('admin'));
+  tls = this.ca.client('etl');
+  http = new HttpClient(this.tls);
 
   /** `settings` are by site file. HiveServer2 is left to the test. */
   async start(settings = {}) {
@@ -38,9 +39,8 @@ export class SecuredCluster {
     const options = { kdc, folder: this.conf, mysqlPort: mysql.port, settings, ...stores };
     const hadoop = (this.hadoop = await SecuredHadoop.configure(options));
     this.ports = hadoop.ports;
-    this.nameNode = await hadoop.startNameNode();
+    await hadoop.startNameNode();
     await Promise.all([hadoop.startDataNode(), this.layOut().then(() => hadoop.startMetastore())]);
-    return this;
   }
 
   async layOut() {
@@ -73,6 +73,25 @@ export class SecuredCluster {
     return parseConfig(JSON.stringify(sections), 'test', { env, directory: this.folder });
   }
 
+  /** Another principal of the user `etl`, whose tickets end soon. `tickets` counts those that the KDC has given it. */
+  async briefLogin(instance, seconds) {
+    const principal = `etl/${instance}@${REALM}`;
+    const keytab = await this.kdc.addPrincipals(principal);
+    await this.kdc.admin('modprinc', '-maxlife', `${seconds} seconds`, principal);
+    const issued = new RegExp(`AS_REQ.*ISSUE.* ${principal} for`, 'g');
+    const tickets = () => readFileSync(this.kdc.log, 'utf8').match(issued)?.length ?? 0;
+    return { kerberos: { principal, keytab }, tickets };
+  }
+
+  /** A tool with no config, as a Sqoop job runs: with Hadoop's files, after kinit. */
+  async tool(line, ...more) {
+    this.cache ??= await this.kdc.kinit(this.kerberos.principal, this.kerberos.keytab);
+    const env = { HOME: this.folder, HADOOP_CONF_DIR: this.conf, KRB5CCNAME: this.cache };
+    const ended = await new MillraceProcess([...line.split(' '), ...more], env).ended;
+    expect(ended.code, ended.stderr).toBe(0);
+    return ended;
+  }
+
   serviceLogin(service) {
     return { principal: `${service}/localhost@${REALM}`, keytab: this.hadoop.keytab };
   }
@@ -84,9 +103,9 @@ export class SecuredCluster {
     for (const kind of ['managed', 'external']) await this.directory(`/warehouse/${kind}/${name}.db`, 'etl');
   }
 
-  /** A WebHDFS call by the superuser. */
-  async asSuperuser(method, path, query) {
-    const url = new URL(`https://localhost:${this.ports.web}/webhdfs/v1${path}?${queryString(query)}`);
+  /** A call to the NameNode. */
+  async asSuperuser(method, resource) {
+    const url = new URL(`https://localhost:${this.ports.web}${resource}`);
     const login = new HttpLogin({ login: KerberosLogin.of(this.serviceLogin('hdfs')), principal: 'HTTP/_HOST' }, true);
     const { status, body } = await login.send(url, (headers) => this.http.send(method, url, undefined, headers));
     expect(status, body.toString()).toBe(200);
@@ -94,8 +113,8 @@ export class SecuredCluster {
   }
 
   async directory(path, owner, permission = '755') {
-    await this.asSuperuser('PUT', path, { op: 'MKDIRS', permission });
-    await this.asSuperuser('PUT', path, { op: 'SETOWNER', owner });
+    await this.asSuperuser('PUT', `/webhdfs/v1${path}?op=MKDIRS&permission=${permission}`);
+    await this.asSuperuser('PUT', `/webhdfs/v1${path}?op=SETOWNER&owner=${owner}`);
   }
 
   async remove() {
