@@ -15,11 +15,11 @@ const ports = {};
 let ldap, zooKeeper, encrypting;
 
 /** It registers in ZooKeeper under `namespace`. */
-function startServer(namespace, settings, port) {
+function startServer(namespace, settings, opened?) {
   const own = { 'support.dynamic.service.discovery': true, 'zookeeper.namespace': namespace, ...settings };
   const prefixed = Object.fromEntries(Object.entries(own).map(([name, value]) => [`hive.server2.${name}`, value]));
   const quorum = { 'hive.zookeeper.quorum': `127.0.0.1:${zooKeeper.port}`, 'hive.zookeeper.kerberos.enabled': false };
-  return cluster.hadoop.startHiveServer({ ...prefixed, ...quorum }, port);
+  return cluster.hadoop.startHiveServer({ ...prefixed, ...quorum }, opened);
 }
 
 beforeAll(async () => {
@@ -47,7 +47,7 @@ beforeAll(async () => {
   };
   [encrypting] = await Promise.all([
     startServer('hiveserver2', { 'thrift.sasl.qop': 'auth-conf' }),
-    startServer('ldap', withLdap, ports.ldapHttp),
+    startServer('ldap', withLdap, [ports.ldap, ports.ldapHttp]),
     cluster.grantDatabase('shop'),
   ]);
 });
@@ -160,7 +160,7 @@ describe('ZooKeeper', () => {
 
   test('a server that died is passed over for one on HTTP', async () => {
     const http = { 'transport.mode': 'http', 'thrift.http.path': 'other' };
-    await startServer('hiveserver2', http, cluster.ports.hiveHttp);
+    await startServer('hiveserver2', http, [cluster.ports.hiveHttp]);
     await encrypting.kill();
     await eventually(() => ask(hive(discovery())));
     for (let draw = 0; draw < 5; draw++) expect(await ask(hive(discovery()))).toBe('etl');

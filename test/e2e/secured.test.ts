@@ -39,7 +39,7 @@ async function startHadoop() {
     'hdfs-site.xml': { 'dfs.client.https.need-auth': true },
   });
   await Promise.all([
-    cluster.hadoop.startHiveServer({ 'hive.server2.transport.mode': 'all' }, cluster.ports.hiveHttp),
+    cluster.hadoop.startHiveServer({ 'hive.server2.transport.mode': 'all' }, [cluster.ports.hiveServer, cluster.ports.hiveHttp]),
     ...[s.name, 'millrace_state'].map((name) => cluster.grantDatabase(name)),
   ]);
 }

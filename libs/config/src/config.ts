@@ -2,6 +2,7 @@ import { MillraceError } from '@millrace/core';
 import { z } from 'zod';
 import { acidSinkSchema } from './acid-sink.js';
 import { hdfsSchema, hiveSchema } from './hadoop.js';
+import { HadoopSite } from './hadoop-site.js';
 import { hdfsSinkSchema } from './hdfs-sink.js';
 import { impalaSchema } from './impala.js';
 import { kafkaSchema, registrySchema } from './kafka.js';
@@ -71,9 +72,11 @@ const EXAMPLES: Readonly<Record<Connection, string>> = {
   hdfs: '{ urls: ["http://namenode:9870"] }',
 };
 
-/** A section is required only by the services and commands that use it. */
+/** A section is required only by the services and commands that use it. Hadoop's files may stand in for two. */
 export function connectionOf<Name extends Connection>(config: Config, section: Name): NonNullable<Config[Name]> {
-  const settings = config[section];
+  const site = new HadoopSite(process.env, config.kerberos);
+  const named = { kafka: () => undefined, registry: () => undefined, hive: () => site.hive(), hdfs: () => site.hdfs() };
+  const settings = config[section] ?? (named[section]() as Config[Name]);
   if (settings) return settings;
   throw new MillraceError(
     'bad-config',

@@ -1,5 +1,5 @@
-import { hadoopProperties, isTrue, type Properties } from './hadoop-conf.js';
-import type { HdfsConfig, HiveConfig } from './hadoop.js';
+import { hadoopProperties, isTrue, type Properties, webHdfsUrls } from './hadoop-conf.js';
+import { type HdfsConfig, hdfsSchema, type HiveConfig, hiveSchema } from './hadoop.js';
 import { urlOf } from './scalars.js';
 import { defined, type JavaTls, type KerberosConfig, type KeyStore } from './security.js';
 import { siteServer } from './server-settings.js';
@@ -23,6 +23,20 @@ export class HadoopSite {
 
   get metastoreUris(): string | undefined {
     return urisIn(new Map([...this.hiveSite(), ...this.given]));
+  }
+
+  /** In place of a `hive` section. */
+  hive(): HiveConfig | undefined {
+    const { data } = hiveSchema.safeParse({ metastore: this.metastoreUris?.split(','), user: this.env.HADOOP_USER_NAME });
+    return data && { ...this.secureHive(data), server: this.serverOf(data) };
+  }
+
+  /** In place of an `hdfs` section. */
+  hdfs(): HdfsConfig | undefined {
+    const root = this.read('core-site.xml').get('fs.defaultFS');
+    const urls = root?.startsWith('hdfs://') && webHdfsUrls(root, this.env.HADOOP_CONF_DIR);
+    const { data } = hdfsSchema.safeParse({ urls, user: this.env.HADOOP_USER_NAME });
+    return data && this.secureHdfs(data);
   }
 
   secureHdfs(hdfs: HdfsConfig): HdfsConfig {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Config } from './config.js';
 import { HadoopSite } from './hadoop-site.js';
+import { isLoopback } from './loopback.js';
 import { defined } from './security.js';
 import type { ServerUrl } from './server-url.js';
 import type { Surroundings } from './substitute.js';
@@ -26,4 +27,13 @@ export function withSecurity(
     report(['hdfs', 'tls'], 'it needs https:// in hdfs.urls');
   }
   return defined({ ...config, kerberos, hive, hdfs, impala });
+}
+
+/** The sections whose password could be read on the network, and whose URL does not say that this is meant. */
+export function passwordsInTheClear(config: Config): ('hive' | 'impala')[] {
+  return (['hive', 'impala'] as const).filter((section) => {
+    const { server, password } = config[section] ?? {};
+    if (!server || server.principal || server.ssl !== undefined) return false;
+    return Boolean(server.password ?? password) && !isLoopback(server.host);
+  });
 }

@@ -1,13 +1,13 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
-import { HadoopSite, parseConfig, storageSettings } from '../src/index.js';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { connectionOf, HadoopSite, parseConfig, storageSettings } from '../src/index.js';
 
 const env = { HADOOP_CONF_DIR: mkdtempSync(join(tmpdir(), 'millrace-')) };
 afterAll(() => rmSync(env.HADOOP_CONF_DIR, { recursive: true }));
 const files = {
-  'core-site.xml': { 'hadoop.security.authentication': 'kerberos' },
+  'core-site.xml': { 'hadoop.security.authentication': 'kerberos', 'fs.defaultFS': 'hdfs://n:8020' },
   'hdfs-site.xml': { 'dfs.http.policy': 'HTTPS_ONLY', 'dfs.web.authentication.kerberos.principal': 'WEB/_HOST@A' },
   'ssl-client.xml': { 'ssl.client.truststore.location': '/t.jks', 'ssl.client.keystore.location': '/k.jks' },
   'hive-site.xml': {
@@ -60,4 +60,11 @@ test('with no config, they name the servers too, and -D options win', () => {
   expect(site.usesKerberos).toBe(true);
   expect(site.serverOf(hive)).toMatchObject({ host: 'm2', port: 10_000, principal: 'hs/_HOST@A' });
   expect(site.serverOf({ ...hive, password: 'p' })).not.toHaveProperty('principal');
+});
+
+test('they stand in for the sections of a service', () => {
+  vi.stubEnv('HADOOP_CONF_DIR', env.HADOOP_CONF_DIR);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(connectionOf(parse({}), 'hdfs')).toMatchObject({ urls: ['https://n:9871'], tls: { trustStore } });
+  expect(connectionOf(parse({}), 'hive')).toMatchObject({ metastore: [{ host: 'M1' }, { host: 'm2' }], metastoreTls: true });
 });

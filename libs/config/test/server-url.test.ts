@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { describedServer, parseConfig } from '../src/index.js';
+import { describedServer, parseConfig, passwordsInTheClear } from '../src/index.js';
 
 const parse = (sections, env = {}) => parseConfig(JSON.stringify(sections), 'test', { env, directory: '/etc/m' });
 const hive = (server, env?) => parse({ hive: { metastore: 'thrift://m', server } }, env).hive.server;
@@ -115,4 +115,13 @@ test.each([
   [{ hdfs: { urls: 'http://h', tls: {} } }, 'hdfs.tls: it needs https://'],
 ])('certificates for a connection with no TLS are refused', (sections, problem) => {
   expect(() => parse(sections)).toThrow(problem);
+});
+
+test.each([
+  ['h', ['impala']],
+  ['h;SSL=1', []],
+  ['h;SSL=0', []],
+  ['localhost', []],
+])('a password for jdbc:impala://%s draws the warnings %j', (url, sections) => {
+  expect(passwordsInTheClear(parse({ impala: { server: `jdbc:impala://${url}`, password: 'p' } }))).toEqual(sections);
 });

@@ -54,24 +54,24 @@ export class SecuredHadoop {
 
   /** HDFS is empty, and Hive needs its /warehouse and /tmp. */
   startNameNode(): Promise<PrivateServer> {
-    return this.start('namenode', this.ports.web, launchNameNode);
+    return this.start('namenode', [this.ports.web], launchNameNode);
   }
 
   startDataNode(): Promise<PrivateServer> {
-    return this.start('datanode', this.ports.dataNode, launchDataNode);
+    return this.start('datanode', [this.ports.dataNode], launchDataNode);
   }
 
   startMetastore(): Promise<PrivateServer> {
-    return this.start('metastore', this.ports.metastore, async (daemon, site) => {
+    return this.start('metastore', [this.ports.metastore], async (daemon, site) => {
       await createMetastoreTables(daemon.log, this.options.mysqlPort);
       await launchHive(daemon, '512m', METASTORE, site);
     });
   }
 
-  /** `settings` are for this one alone; with other ports, several may run. `port` is the one that it opens last. */
-  startHiveServer(settings: Settings = {}, port = this.ports.hiveServer): Promise<PrivateServer> {
+  /** `settings` are for this one alone; with other ports, several may run. `ports` are those that it opens. */
+  startHiveServer(settings: Settings = {}, ports = [this.ports.hiveServer]): Promise<PrivateServer> {
     const properties = Object.entries(settings).map(([name, value]) => `-D${name}=${value}`);
-    return this.start('hiveserver', port, (daemon, site) =>
+    return this.start('hiveserver', ports, (daemon, site) =>
       launchHive(daemon, '1g', HIVE_SERVER, { ...site, options: [...site.options, ...properties] }),
     );
   }
@@ -82,19 +82,19 @@ export class SecuredHadoop {
 
   private async start(
     name: string,
-    port: number,
+    ports: readonly number[],
     launch: (daemon: Daemon, site: OtherSite) => Promise<void>,
   ): Promise<PrivateServer> {
     const { kdc, folder } = this.options;
     const site = { folder, options: [QUICK_START, `-Djava.security.krb5.conf=${kdc.config}`] };
     const server = await startPrivately({
       name,
-      port,
+      port: ports[0],
       launch: async (daemon) => {
         await mkdir(join(daemon.folder, 'tmp'), { recursive: true });
         await launch(daemon, site);
       },
-      isReady: () => isListening(port),
+      isReady: async () => (await Promise.all(ports.map(isListening))).every(Boolean),
     });
     this.servers.push(server);
     return server;
