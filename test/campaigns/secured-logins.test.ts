@@ -24,7 +24,10 @@ function startServer(namespace, settings, opened?) {
 
 beforeAll(async () => {
   for (const name of ['ldap', 'ldapHttp', 'secureZooKeeper']) ports[name] = await closedPort();
-  [ldap] = await Promise.all([startLdap({ etl: PASSWORD }), cluster.start({ 'hive-site.xml': { 'hive.server2.use.SSL': false } })]);
+  [ldap] = await Promise.all([
+    startLdap({ etl: PASSWORD }),
+    cluster.start({ 'hive-site.xml': { 'hive.server2.use.SSL': false } }),
+  ]);
   const stores = ['keyStore', 'trustStore'].flatMap((store) => [
     [`ssl.${store}.location`, join(cluster.conf, `${store.toLowerCase()}.p12`)],
     [`ssl.${store}.password`, STORE_PASSWORD],
@@ -123,7 +126,9 @@ describe("Sqoop's tools, with kinit and Hadoop's files", () => {
     await cluster.tool(`import ${login} --table big -m 2`);
     await cluster.tool(`export ${login} --table back --export-dir big`);
     expect((await mysql.query('SELECT count(*) AS n FROM back'))[0]).toEqual([{ n: 600_000 }]);
-    await cluster.tool(`import ${login} --table big --where id=7 -m 1 --hive-import --hive-database shop --target-dir one`);
+    await cluster.tool(
+      `import ${login} --table big --where id=7 -m 1 --hive-import --hive-database shop --target-dir one`,
+    );
     expect(await ask(kerberos(), 'SELECT id FROM shop.big')).toBe('7');
   });
 

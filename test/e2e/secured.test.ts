@@ -39,7 +39,10 @@ async function startHadoop() {
     'hdfs-site.xml': { 'dfs.client.https.need-auth': true },
   });
   await Promise.all([
-    cluster.hadoop.startHiveServer({ 'hive.server2.transport.mode': 'all' }, [cluster.ports.hiveServer, cluster.ports.hiveHttp]),
+    cluster.hadoop.startHiveServer({ 'hive.server2.transport.mode': 'all' }, [
+      cluster.ports.hiveServer,
+      cluster.ports.hiveHttp,
+    ]),
     ...[s.name, 'millrace_state'].map((name) => cluster.grantDatabase(name)),
   ]);
 }
@@ -117,15 +120,18 @@ test('MySQL reaches Hive, for longer than a ticket lasts, and no secret gets out
   configure({ probes: { port: ports.probes }, console: { port: ports.console, contents: true } });
   const run = s.start('run');
   onTestFailed(() => console.error(run.stderr.slice(-6000)));
-  // Each renewal comes at half a ticket's life, so the first ticket has ended by the third.
+  const operations = async () => (await s.query('SELECT `_op` FROM $.orders_lake')).flat();
+  await eventually(async () => expect(await operations()).toHaveLength(3));
+  // Each renewal comes at half a ticket's life, so the present ticket has ended by the third.
+  const renewed = pipeline.tickets() + 3;
   await eventually(async () => {
     await s.sql(`INSERT INTO orders (note) VALUES ('more')`);
-    expect(run.running && pipeline.tickets()).toBeGreaterThan(3);
+    expect(run.running && pipeline.tickets()).toBeGreaterThanOrEqual(renewed);
   }, 200_000);
   await s.sql(`ALTER TABLE orders ADD paid DATE; UPDATE orders SET paid = '2024-02-29' WHERE id = 1;
     DELETE FROM orders WHERE id = 3`);
   await eventually(() => s.expectMirror('orders'));
-  await eventually(async () => expect(await s.query('SELECT `_op` FROM $.orders_lake')).toContainEqual(['d']));
+  await eventually(async () => expect(await operations()).toContain('d'));
 
   const page = async (port, path) => {
     const response = await fetch(`http://127.0.0.1:${port}/${path}`);

@@ -27,7 +27,10 @@ export class HadoopSite {
 
   /** In place of a `hive` section. */
   hive(): HiveConfig | undefined {
-    const { data } = hiveSchema.safeParse({ metastore: this.metastoreUris?.split(','), user: this.env.HADOOP_USER_NAME });
+    const { data } = hiveSchema.safeParse({
+      metastore: this.metastoreUris?.split(','),
+      user: this.env.HADOOP_USER_NAME,
+    });
     return data && { ...this.secureHive(data), server: this.serverOf(data) };
   }
 

@@ -66,5 +66,8 @@ test('they stand in for the sections of a service', () => {
   vi.stubEnv('HADOOP_CONF_DIR', env.HADOOP_CONF_DIR);
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(connectionOf(parse({}), 'hdfs')).toMatchObject({ urls: ['https://n:9871'], tls: { trustStore } });
-  expect(connectionOf(parse({}), 'hive')).toMatchObject({ metastore: [{ host: 'M1' }, { host: 'm2' }], metastoreTls: true });
+  expect(connectionOf(parse({}), 'hive')).toMatchObject({
+    metastore: [{ host: 'M1' }, { host: 'm2' }],
+    metastoreTls: true,
+  });
 });
