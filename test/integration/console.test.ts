@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { STATUS_TOPIC, statusKey } from '@millrace/contracts';
@@ -10,7 +10,7 @@ import { consoleUrl, expectTexts, openPage } from '../support/browser.js';
 import { MillraceProcess } from '../support/millrace-process.js';
 import { samplesIn } from '../support/prometheus.js';
 import { closedPort } from '../support/proxy.js';
-import { quiet, STACK } from '../support/scenario.js';
+import { quiet, Scenario, STACK } from '../support/scenario.js';
 
 const MARKUP = `</a><img src=x onerror=alert(1)>"'&amp;`;
 
@@ -102,4 +102,18 @@ test('with Kafka away the page says so, the metrics say so, and the probes pass'
   await expectTexts(page, '#alert p:first-child', [expect.stringContaining(`127.0.0.1:${broker}`)]);
   expect(samplesIn(await metrics.text())).toContainEqual({ metric: 'millrace_pipeline_observed', value: 0 });
   expect((await fetch(`http://127.0.0.1:${port}/livez`)).status).toBe(200);
+});
+
+test('`run` serves the console until its other services end, and `run --once` serves none', async () => {
+  const scenario = await Scenario.open({ source: { start: 'snapshot-only' } });
+  const config = JSON.parse(readFileSync(scenario.configFile, 'utf8'));
+  writeFileSync(scenario.configFile, JSON.stringify({ ...config, sinks: {} }));
+  await scenario.sql('CREATE TABLE t (id INT PRIMARY KEY)');
+  const outcome = async (...args) => {
+    const { code, stderr } = await scenario.millrace('run', ...args);
+    return [code, stderr.includes('The console is open')];
+  };
+  expect(await outcome()).toEqual([0, true]);
+  expect(await outcome('--once')).toEqual([0, false]);
+  expect(await outcome('--once', 'console')).toEqual([2, false]);
 });

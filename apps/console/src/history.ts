@@ -38,6 +38,8 @@ class Track {
   readonly freshness = new Ring(NaN);
   /** A sink's count as of its latest commit. */
   counted: { readonly time: number; readonly revision: number; readonly records: number } | undefined;
+  /** By an instance's first partition: the revision that it last reported. */
+  readonly revisions = new Map<number, number>();
 }
 
 export interface TableKey {
@@ -52,12 +54,18 @@ export class History {
 
   constructor(private readonly sinks: Readonly<Record<string, SinkConfig>>) {}
 
-  hear({ role, name: sink, topic, time, revision, records }: TableStatus): void {
+  hear({ role, name: sink, topic, time, revision, records, partitions }: TableStatus): void {
     if (role !== 'sink' || revision === undefined || records === undefined) return;
     const track = this.trackOf({ sink, topic });
+    const instance = partitions?.[0] ?? 0;
+    // Instances lag each other, but one that goes back on its own word has a table that was made again.
+    if (revision < (track.revisions.get(instance) ?? 0)) {
+      track.counted = undefined;
+      track.revisions.clear();
+    }
+    track.revisions.set(instance, revision);
     const before = track.counted ?? (revision <= 1 ? { time: 0, revision: -1, records: 0 } : undefined);
-    // Instances report out of order; a table that was made again starts over.
-    if (before && revision <= before.revision && revision > 1) return;
+    if (before && revision <= before.revision) return;
     track.counted = { time, revision, records };
     if (!before || records <= before.records) return;
     const from = Math.min(Math.max(before.time, time - this.gatherMs(sink)), time - 1);

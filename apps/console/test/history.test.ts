@@ -18,7 +18,10 @@ test('a steady flow has a level rate, whatever its instances repeat', () => {
   const history = open();
   for (let commit = 2; commit <= 60; commit++) {
     history.hear(said(commit * 2, commit, 1e6 + commit * 200));
-    history.hear(said(commit * 2 + 0.1, Math.max(2, commit - 1), 1e6 + Math.max(2, commit - 1) * 200));
+    history.hear({
+      ...said(commit * 2 + 0.1, Math.max(2, commit - 1), 1e6 + Math.max(2, commit - 1) * 200),
+      partitions: [1],
+    });
   }
   const now = START + 121_000;
   expect(history.rateOf(TABLE, now)).toBeCloseTo(100);
@@ -45,4 +48,10 @@ test('lag has gaps where nobody looked', () => {
     [null, 7, null, 0],
     [null, null, 2],
   ]);
+});
+
+test('a table that is made again is counted from its start', () => {
+  const history = open();
+  for (const status of [said(0, 90, 1e6), said(100, 2, 10), said(102, 3, 510)]) history.hear(status);
+  expect(total(history.plots(START + 160_000))).toBe(500);
 });

@@ -11,12 +11,14 @@ interface Series {
   readonly title: string;
   readonly format: (value: number | null) => string;
   readonly unit: string;
+  /** The top of a scale that holds a value; its half is a round figure too. */
+  readonly topFor: (value: number) => number;
 }
 
 const SERIES: readonly Series[] = [
-  { key: 'rate', title: 'Rate', format: short, unit: 'records/s' },
-  { key: 'lag', title: 'Lag', format: short, unit: 'offsets unread' },
-  { key: 'freshness', title: 'Freshness', format: duration, unit: 'behind, at most' },
+  { key: 'rate', title: 'Rate', format: short, unit: 'records/s', topFor: roundedUp },
+  { key: 'lag', title: 'Lag', format: short, unit: 'offsets unread', topFor: roundedUp },
+  { key: 'freshness', title: 'Freshness', format: duration, unit: 'behind, at most', topFor: roundedUpTime },
 ];
 
 /** `pointer` is how far along the plots the mouse is, from 0 to 1. */
@@ -34,7 +36,7 @@ export function plotsView(plots: Plots, pointer: number | undefined): Element {
 }
 
 function plot(
-  { key, title, format, unit }: Series,
+  { key, title, format, unit, topFor }: Series,
   plots: Plots,
   spanMs: number,
   pointer: number | undefined,
@@ -42,7 +44,7 @@ function plot(
   const values = plots[key].slice(-spanMs / plots.stepMs);
   const last = values.length - 1;
   const points = values.flatMap((value, index) => (value === null ? [] : { index, value }));
-  const top = roundedUp(Math.max(1, ...points.map(({ value }) => value)));
+  const top = topFor(Math.max(1, ...points.map(({ value }) => value)));
   const distance = (index: number): number => Math.abs(index - (pointer ?? 1) * last);
   const shown = points.toSorted((a, b) => distance(a.index) - distance(b.index)).at(0);
   const time = shown && plots.start + (plots[key].length - values.length + shown.index) * plots.stepMs;
@@ -97,4 +99,9 @@ function plot(
 function roundedUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return power * ([1, 2, 4, 6, 8].find((factor) => factor * power >= value) ?? 10);
+}
+
+function roundedUpTime(seconds: number): number {
+  const unit = [86_400, 3600, 60].find((size) => seconds > size * 2) ?? 1;
+  return roundedUp(seconds / unit) * unit;
 }
