@@ -100,6 +100,7 @@ test.each([
   [logFormat, linesOf('log')[0], '"scale":2', '"scale":200'],
   [logFormat, linesOf('log')[1], '"width":3', '"width":2147483647'],
   [logFormat, linesOf('log')[1], '"delimiter":";"', '"delimiter":""'],
+  [logFormat, linesOf('log')[1], '["id","price","note"]', '[]'],
 ])('checkpoint %# is refused as damaged', (format, line, sound, damaged) => {
   expect(() => format.decode(line.replace(sound, damaged))).toThrow('is damaged');
 });

@@ -16,7 +16,7 @@ export const fileStateSchema: z.ZodType<FileState> = z.object({
       decimalComma: yes,
       padded: yes,
     })
-    .refine(({ header = [], width }) => header.length === 0 || header.length === width)
+    .refine(({ header, width }) => !header || header.length === width)
     .optional(),
 });
 
