@@ -132,11 +132,24 @@ describe("Sqoop's tools, with kinit and Hadoop's files", () => {
     expect(await ask(kerberos(), 'SELECT id FROM shop.big')).toBe('7');
   });
 
-  test('culvert writes a table', async () => {
-    const { stdout } = await cluster.tool('culvert -db shop -table load --create-table -e 10 -n 5 -t 3000');
+  test('culvert writes a table, which Hive counts, and compacts as its owner', async () => {
+    const culvert = 'culvert -db shop -table load --create-table -e 10 -n 5 -t 3000';
+    // Hive does not compact a single delta.
+    await cluster.tool(culvert);
+    expect((await cluster.tool(`${culvert} --verify`)).stderr).toContain('Verified');
     const session = await kerberos();
     onTestFinished(() => session.close());
-    expect(await session.rows('SELECT year FROM shop.`load`')).toHaveLength(Number(/committed: (\d+)/.exec(stdout)[1]));
+    const rows = async () => (await session.rows('SELECT user_id FROM shop.`load`')).flat().sort();
+    const before = await rows();
+    const [[partition]] = await session.rows('SHOW PARTITIONS shop.`load`');
+    await session.rows(`ALTER TABLE shop.\`load\` PARTITION (${partition.replace('/', ',')}) COMPACT 'major'`);
+    const compactions = async () => (await session.rows('SHOW COMPACTIONS')).join();
+    await eventually(
+      async () => expect(await compactions()).toMatch(/ready for cleaning|succeeded|failed|refused/),
+      200_000,
+    );
+    expect(await compactions()).not.toMatch(/failed|refused/);
+    expect(await rows()).toEqual(before);
   });
 });
 
@@ -156,7 +169,8 @@ describe('ZooKeeper', () => {
   test('speaks mutual TLS', async () => {
     const url = `localhost:${ports.secureZooKeeper}/;serviceDiscoveryMode=zooKeeper;zooKeeperSSLEnable=true`;
     expect(await ask(hive(url))).toBe('etl');
-    await expect(hive(url, { tls: undefined })).rejects.toThrow(/ZooKeeper at .* not trusted/);
+    await expect(hive(url, { tls: { ...cluster.tls, ca: undefined } })).rejects.toThrow(/ZooKeeper at .* not trusted/);
+    await expect(hive(url, { tls: { ca: cluster.ca.cert } })).rejects.toThrow('refused the TLS handshake');
   });
 
   test('an empty namespace is named', async () => {
