@@ -42,8 +42,8 @@ function report({ mysql, log, junk, exits, history }, { struck, missed }) {
     ...Object.keys(struck)
       .sort()
       .map((name) => `${String(struck[name]).padStart(5)}  ${name}`),
-    `MySQL's first rows and transactions: ${JSON.stringify(mysql.ledger.counts)}, and ${changes} schema changes.`,
-    `Log lines: ${log.count}, and ${log.badLines.operations.length} bad. Junk: ${JSON.stringify(junk.ledger.counts)}.`,
+    `Transactions: ${JSON.stringify(mysql.ledger.counts(mysql.reads.size))}, and ${changes} schema changes.`,
+    `Log lines: ${log.count}, and ${log.badLines.operations.length} bad. Junk: ${JSON.stringify(junk.ledger.counts())}.`,
     `Exits that no fault asked for: ${exits.length}.`,
     ...new Set(reasons),
     ...history.lines.filter((line) => line.includes('Every table is right')),

@@ -80,8 +80,12 @@ test('records that retention deleted unread stop every table, and the remedy mak
   await whileStopped(rig, SINKS, async () => {
     await untilMoreWork(rig);
     const partitions = [0, 1, 2].map((partition) => ({ partition, offset: '-1' }));
-    for (const topic of [rig.s.topicOf('t'), rig.logTopic])
-      await rig.withAdmin((admin) => admin.deleteTopicRecords({ topic, partitions }));
+    await rig.withAdmin(async (admin) => {
+      for (const topic of [rig.s.topicOf('t'), rig.logTopic]) {
+        await admin.fetchTopicOffsets(topic);
+        await admin.deleteTopicRecords({ topic, partitions });
+      }
+    });
   });
   await followRemedies(rig, [...MIRRORS, ...EVENTS, ...LINES]);
   await expectOnlyAGap(rig, [...EVENTS, ...LINES]);

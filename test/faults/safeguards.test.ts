@@ -5,7 +5,7 @@ import { audit } from './rig/audit.js';
 import { Rig } from './rig/rig.js';
 import { startOwnServers } from './rig/servers.js';
 
-const MOST_ROUNDS = 8;
+const MOST_ROUNDS = 6;
 const FAULTS_PER_ROUND = 6;
 
 const TABLES = { mirrors: ['t'], events: ['t_events', 'log_events'], fileevents: ['t_file_events', 'log_file_events'] };

@@ -17,7 +17,7 @@ export const SAFEGUARDS = {
     ],
   ],
   'the fence against a second source': [
-    ['kafka/dist/sink.js', '`millrace.${role}.${name}`', '`millrace.${role}.${name}.${process.pid}`'],
+    ['kafka/dist/sink.js', 'transactionalIdOf(role, name)', 'transactionalIdOf(role, name + process.pid)'],
   ],
   'a new epoch after a commit in doubt': [
     [

@@ -12,9 +12,10 @@ export class Ledger {
     return operation;
   }
 
-  get counts() {
+  /** By outcome, from operation `first` on. */
+  counts(first = 0) {
     const counts = { succeeded: 0, failed: 0, unknown: 0 };
-    for (const { outcome } of this.operations) counts[outcome]++;
+    for (const { outcome } of this.operations.slice(first)) counts[outcome]++;
     return counts;
   }
 

@@ -83,7 +83,7 @@ export class Rig {
           type: 'mysql',
           url: s.mysqlUrl,
           tables: this.mirrored.map((table) => `${s.name}.${table}`),
-          snapshot: { chunkRows: 40, maxRowsPerSecond: copyRate },
+          snapshot: { chunkRows: copyRate / 2, maxRowsPerSecond: copyRate },
         },
         [logTopic]: { type: 'log', paths: [`${this.log.path}*`], format: 'json' },
       },
