@@ -139,7 +139,7 @@ describe("Sqoop's tools, with kinit and Hadoop's files", () => {
     expect((await cluster.tool(`${culvert} --verify`)).stderr).toContain('Verified');
     const session = await kerberos();
     onTestFinished(() => session.close());
-    const rows = async () => (await session.rows('SELECT user_id FROM shop.`load`')).flat().sort();
+    const rows = async () => (await session.rows('SELECT user_id FROM shop.`load`')).map(String).sort();
     const before = await rows();
     const [[partition]] = await session.rows('SHOW PARTITIONS shop.`load`');
     await session.rows(`ALTER TABLE shop.\`load\` PARTITION (${partition.replace('/', ',')}) COMPACT 'major'`);
