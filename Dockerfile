@@ -2,7 +2,9 @@ FROM node:20.20.2-bookworm-slim AS build
 WORKDIR /src
 COPY . .
 RUN npm ci --ignore-scripts --no-audit --no-fund && npm run prepare
-RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund && rm -r node_modules/@millrace
+RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
+  && rm -r node_modules/@millrace \
+  && find node_modules -type f \( -name '*.map' -o -name '*.d.ts' -o -name '*.d.[cm]ts' \) -delete
 
 FROM node:20.20.2-bookworm-slim
 # Kerberos needs GSSAPI. As process 1, Node would ignore a SIGTERM that comes while it starts, hence tini.

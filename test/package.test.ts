@@ -21,6 +21,7 @@ test("the tarball has each workspace's build and the files that it reads, and no
     manifestIn(ROOT).bin.millrace,
     'dist/node_modules/@millrace/cli/bin/millrace.js',
     'dist/node_modules/@millrace/cli/dist/sqoop/mapper.js',
+    'dist/node_modules/@millrace/console/public/index.html',
     'deploy/stack/hive-site.xml',
     'deploy/helm/values.schema.json',
     'docker-compose.yml',

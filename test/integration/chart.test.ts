@@ -32,7 +32,8 @@ test.each(Object.keys(VALUE_SETS))('%s passes the linter, and each service can r
 test("the manual's values render", async () => {
   const [{ body: first }, ...others] = allBlocks('yaml values');
   expect(Object.keys(workloadsIn(await render(undefined, first)))).toContain('mysql-source');
-  for (const { body } of others) expect(await render('secured', body)).not.toEqual([]);
+  for (const { body } of others)
+    expect(await render(body.includes('log-source') ? 'node-logs' : 'mirror', body)).not.toEqual([]);
 });
 
 test('the chart knows every service, every section of the config, and the version', () => {
