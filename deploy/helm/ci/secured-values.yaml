@@ -10,7 +10,7 @@ config:
   hive:
     metastore: ['thrift://metastore.data:9083']
     metastorePrincipal: hive/_HOST@EXAMPLE.COM
-    server: 'jdbc:hive2://hive.data:10000'
+    server: 'jdbc:hive2://hive.data:10000/;ssl=true'
     password: '${file:/secrets/hive/password}'
   hdfs: { urls: ['https://namenode.data:9871'], tls: { ca: '${file:/secrets/company-ca/ca.crt}' } }
   console: { allowedHosts: [millrace.example.com] }

@@ -17,7 +17,7 @@ export { type MysqlAddress, type MysqlTls, parseMysqlUrl } from './mysql-url.js'
 export * from './quoted.js';
 export type { Address } from './scalars.js';
 export type { ConsoleConfig, ProbesConfig } from './serving.js';
-export { passwordsInTheClear } from './secure-config.js';
+export { passwordProblem } from './secure-config.js';
 export {
   type JavaTls,
   type KerberosConfig,

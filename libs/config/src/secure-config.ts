@@ -26,14 +26,15 @@ export function withSecurity(
   if (config.hdfs?.tls && config.hdfs.urls.some((url) => url.startsWith('http:'))) {
     report(['hdfs', 'tls'], 'it needs https:// in hdfs.urls');
   }
+  for (const [name, section] of Object.entries({ hive, impala })) {
+    const problem = section?.server && passwordProblem(section.server, section.password);
+    if (problem) report([name, 'server'], problem);
+  }
   return defined({ ...config, kerberos, hive, hdfs, impala });
 }
 
-/** The sections whose password could be read on the network, and whose URL does not say that this is meant. */
-export function passwordsInTheClear(config: Config): ('hive' | 'impala')[] {
-  return (['hive', 'impala'] as const).filter((section) => {
-    const { server, password } = config[section] ?? {};
-    if (!server || server.principal || server.ssl !== undefined) return false;
-    return Boolean(server.password ?? password) && !isLoopback(server.host);
-  });
+/** What is wrong if the password could be read on the network, and the URL does not say that this is meant. */
+export function passwordProblem(server: ServerUrl, password = server.password): string | undefined {
+  if (!password || server.principal || server.ssl !== undefined || isLoopback(server.host)) return undefined;
+  return 'the password would cross the network as plain text; add ;ssl=true, or ;ssl=false if the network is trusted';
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { describedServer, parseConfig, passwordsInTheClear } from '../src/index.js';
+import { describedServer, parseConfig } from '../src/index.js';
 
 const parse = (sections, env = {}) => parseConfig(JSON.stringify(sections), 'test', { env, directory: '/etc/m' });
 const hive = (server, env?) => parse({ hive: { metastore: 'thrift://m', server } }, env).hive.server;
@@ -10,7 +10,7 @@ test.each([
   ['h', {}],
   ['h:10000/;', {}],
   ['h/sales;auth=noSasl', { database: 'sales', sasl: false }],
-  ['h;user=etl;password=a%3Bb=c', { user: 'etl', password: 'a;b=c' }],
+  ['h;user=etl;password=a%3Bb=c;ssl=false', { user: 'etl', password: 'a;b=c', ssl: false }],
   ['h/;principal=hive/_HOST@A.B;saslQop=auth-conf', { principal: 'hive/_HOST@A.B', protection: 'auth-conf' }],
   ['h/;AuthMech=1;KrbRealm=A.B;KrbHostFQDN=h.a.b;KrbAuthType=2', { principal: 'hive/h.a.b@A.B' }],
   [
@@ -33,7 +33,7 @@ test.each([
 test.each([
   ['impala://h', { sasl: false }],
   ['hive2://h', {}],
-  ['impala://h;AuthMech=3;UID=etl;PWD=p;UseNativeQuery=1', { user: 'etl', password: 'p' }],
+  ['impala://h;AuthMech=3;UID=etl;PWD=p;SSL=0;UseNativeQuery=1', { user: 'etl', password: 'p', ssl: false }],
   ['impala://h;AuthMech=1;KrbRealm=A.B', { principal: 'impala/_HOST@A.B' }],
   ['impala://h;AuthMech=2;SSL=1;CAIssuedCertsMismatch=1', { ssl: true, tls: { verify: 'ca' } }],
   ['impala://h;AuthMech=2;SSL=1;AllowSelfSignedCerts=0', { ssl: true }],
@@ -86,7 +86,9 @@ test('any password from the environment survives in a URL', () => {
   fc.assert(
     fc.property(fc.string({ unit: 'grapheme', minLength: 1 }), (P) => {
       for (const path of ['', '/d']) {
-        const url = hive(`jdbc:hive2://h:1${path};password=\${P};sslTrustStore=/t;trustStorePassword=\${P}`, { P });
+        const url = hive(`jdbc:hive2://h:1${path};ssl=true;password=\${P};sslTrustStore=/t;trustStorePassword=\${P}`, {
+          P,
+        });
         expect([url.password, url.tls.trustStore.password]).toEqual([P, P]);
       }
     }),
@@ -122,6 +124,8 @@ test.each([
   ['h;SSL=1', []],
   ['h;SSL=0', []],
   ['localhost', []],
-])('a password for jdbc:impala://%s draws the warnings %j', (url, sections) => {
-  expect(passwordsInTheClear(parse({ impala: { server: `jdbc:impala://${url}`, password: 'p' } }))).toEqual(sections);
+])('a password for jdbc:impala://%s is refused in %j', (url, sections) => {
+  const parsing = expect(() => parse({ impala: { server: `jdbc:impala://${url}`, password: 'p' } }));
+  if (sections.length > 0) parsing.toThrow(/impala.server: the password would cross the network/);
+  else parsing.not.toThrow();
 });

@@ -1,4 +1,4 @@
-import { passwordsInTheClear, sinksOfType, sourcesOf } from '@millrace/config';
+import { sinksOfType, sourcesOf } from '@millrace/config';
 import {
   describeRecords,
   logSchemaText,
@@ -66,10 +66,6 @@ export default async function check(session: Session): Promise<void> {
   const ping = (server: { ping(): Promise<void> }): Promise<void> => server.ping();
   const hasSinks = Object.keys(config.sinks).length > 0;
   findings.ok('config');
-  for (const section of passwordsInTheClear(config)) {
-    const remedy = `Add ;ssl=true to ${section}.server, or ;ssl=false if the network is trusted.`;
-    findings.add('warning', section, { code: 'bad-config', message: 'Its password may travel without TLS.', remedy });
-  }
   const [kafka, registry, metastore, coming] = await Promise.all([
     findings.reach('kafka', () => session.kafka(), ping),
     findings.reach('registry', () => session.registry(), ping),

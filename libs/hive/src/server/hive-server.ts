@@ -1,4 +1,4 @@
-import { describedServer, type HiveConfig, type ImpalaConfig, type ServerUrl } from '@millrace/config';
+import { describedServer, type HiveConfig, type ImpalaConfig, passwordProblem, type ServerUrl } from '@millrace/config';
 import { actionFor, MillraceError, pause } from '@millrace/core';
 import { statementError } from '../errors.js';
 import { HIVE_SERVER, IMPALA, type Service } from '../service.js';
@@ -156,6 +156,8 @@ function checked<T extends Reply>(reply: T): T {
 /** The URL's login wins over the section's, and the section's certificates over the URL's stores. */
 async function targetsOf(server: ServerUrl, section: Omit<ImpalaConfig, 'server'>): Promise<Target[]> {
   const url = { ...server, password: server.password ?? section.password };
+  const problem = passwordProblem(url);
+  if (problem) throw new MillraceError('bad-usage', `With this JDBC URL, ${problem}.`, 'Correct the URL.');
   const added = {
     user: server.user ?? section.user,
     tls: { ...section.tls, ...server.tls, ...(section.tls?.verify && { verify: section.tls.verify }) },
