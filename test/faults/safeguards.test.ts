@@ -13,9 +13,9 @@ const TABLES = { mirrors: ['t'], events: ['t_events', 'log_events'], fileevents:
 /** The faults that each safeguard is there for, the sink to run, and what must then be found in its tables. */
 const TRIALS = {
   "the sinks' compare-and-set": [['freeze-acid-ingester', 'stall-connections'], 'events', /doubled/],
-  "the lock on a table's state": [['delay-connections'], 'events', /doubled/],
+  "the lock on a table's state": [['slow-commit-hive'], 'events', /doubled/],
   "the key index's catch-up": [['lost-reply-hive'], 'mirrors', /only in Hive/],
-  'a manifest made only if it is absent': [['late-commit-manifest', 'delay-connections'], 'fileevents', /doubled|lost/],
+  'a manifest made only if it is absent': [['slow-commit-manifest'], 'fileevents', /doubled|lost/],
   "finishing a dead writer's manifest": [['lost-reply-manifest'], 'fileevents', /lost/],
   'one transaction for records and checkpoint': [['lost-reply-kafka'], 'events', /doubled/],
   'a new epoch after a commit in doubt': [['late-commit-kafka'], 'events', /doubled/],

@@ -23,6 +23,15 @@ async function arriveLate(commit, next, { instance: { network }, random, patienc
   return answered && (following ? `just before ${next.name} of the next` : 'during the recovery');
 }
 
+/** The client waits, and meanwhile the other instance may commit. */
+async function holdBack(commit, { instance: { network }, random, patienceMs }) {
+  const request = await network.hold(commit, patienceMs);
+  const ms = random.int(700, 1800);
+  if (request) await pause(ms);
+  request?.pass();
+  return request && `by ${ms} ms`;
+}
+
 const COMMITS = {
   kafka: { among: ['mysql-source', 'log-source'], commit: KAFKA_COMMIT, next: CHECKPOINT },
   hive: { among: ['acid-ingester'], commit: HIVE_COMMIT, next: HIVE_COMMIT },
@@ -31,5 +40,6 @@ const COMMITS = {
 
 export const commitFaults = Object.entries(COMMITS).flatMap(([name, { among, commit, next }]) => [
   { name: `lost-reply-${name}`, weight: 8, among, strike: (fault) => loseReply(commit, fault) },
+  { name: `slow-commit-${name}`, weight: 3, among, strike: (fault) => holdBack(commit, fault) },
   { name: `late-commit-${name}`, weight: 8, among, strike: (fault) => arriveLate(commit, next, fault) },
 ]);
