@@ -55,3 +55,24 @@ test("a start sweeps up after dead and expelled instances, and leaves a live one
   expect(new Set((await s.metastore.openTransactions(state.name)).map(({ id }) => id))).toEqual(live);
   expect(new Set((await files.list(staging)).map(({ name }) => BigInt(name.split('-')[0])))).toEqual(live);
 });
+
+test("what a table's first commits left when they failed is not taken for an earlier table's", async () => {
+  const s = await Scenario.open({ sources: {} });
+  const topic = `${s.name}.n`;
+  await createTopic(topic);
+  const encode = await registered(`${topic}-value`, record({ n: 'int' }));
+  await produce(topic, [{ value: encode({ n: 1 }) }]);
+  await s.once('drift-detector');
+  const table = await s.metastore.getTable({ database: s.name, name: `${s.name}_n` });
+  const files = new WebHdfs(STACK.hdfs);
+  onTestFinished(() => files.close());
+  for (const id of ['0000001', '0000002']) {
+    const transaction = await s.metastore.begin('failing');
+    await transaction.allocateWriteId(table);
+    await transaction.lock(table, 'insert', 60_000);
+    await files.makeDirectory(`${table.location}/delta_${id}_${id}`);
+    await transaction.abort();
+  }
+  await s.once('acid-ingester');
+  expect(await s.query(`SELECT n FROM $.${table.name}`)).toEqual([['1']]);
+});

@@ -168,6 +168,8 @@ export interface HiveTransaction {
     names: readonly string[],
   ): Promise<void>;
   visibility(table: TableName): Promise<Visibility>;
+  /** The last write id that the table has given out, whatever became of it. */
+  lastWriteId(table: TableName): Promise<bigint>;
   confirmOpen(): Promise<void>;
   commit(parameter?: CommitParameter): Promise<void>;
   /** Does not throw: a transaction that is left open falls silent and is aborted by whoever comes next. */

@@ -83,6 +83,10 @@ export class Transaction implements HiveTransaction {
     return this.shared.visibility(storedName(table));
   }
 
+  lastWriteId(table: TableName): Promise<bigint> {
+    return this.shared.lastWriteId(storedName(table));
+  }
+
   async confirmOpen(): Promise<void> {
     await this.shared.pool.call(calls.heartbeat, { transactionId: this.id });
   }

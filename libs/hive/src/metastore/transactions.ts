@@ -101,6 +101,13 @@ export class Transactions {
     };
   }
 
+  /** Where a table has no committed write, Hive 4 gives the first failed one as its highest. So all count as committed. */
+  async lastWriteId({ database, name }: TableName): Promise<bigint> {
+    const snapshot = `${(await this.snapshot()).highestId}:${NO_OPEN_TRANSACTION}::`;
+    const { tables } = await this.pool.call(calls.getWriteIds, { tables: [`${database}.${name}`], snapshot });
+    return tables[0].highWriteId;
+  }
+
   /** By our own clock, which need not agree with the metastore's. */
   private withQuiet(
     askedAt: number,

@@ -80,7 +80,7 @@ async function requireNoLeftovers(
   if (table.partitionKeys.length > 0) return;
   const entries = await files.list(table.location);
   if (entries.length === 0) return;
-  const { highWriteId } = await transaction.visibility(table);
-  const entry = entries.find(({ name }) => isBeyond(name, Number(highWriteId)));
+  const lastWriteId = await transaction.lastWriteId(table);
+  const entry = entries.find(({ name }) => isBeyond(name, Number(lastWriteId)));
   if (entry) throw leftover(table, `${table.location}/${entry.name}`);
 }
