@@ -42,7 +42,7 @@ export async function whileRunning({ command, log }, work) {
   }
 }
 
-const secondsPassed = () => Math.floor(performance.now() / 1000);
+const secondsPassed = async () => Math.floor(performance.now() / 1000);
 
 /**
  * Runs `command`, and samples its CPU time beside `progress()`, a count that grows with its output.

@@ -13,7 +13,7 @@ export const TEXT_HEAVY = [
   ...several(4, (i) => ({
     name: `text_${i}`,
     type: 'TEXT',
-    value: `REPEAT(CONCAT_WS(' ', ${several(6, (j) => word(`${i}${j}`))}, 'für die Straße. '), 3 + n % 9)`,
+    value: `REPEAT(CONCAT_WS(' ', ${several(6, (j) => word(`${i}${j}`)).join()}, 'für die Straße. '), 3 + n % 9)`,
   })),
 ];
 

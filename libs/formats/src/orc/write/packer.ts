@@ -36,7 +36,9 @@ export class Packer {
     }
     const block = Buffer.from(lent);
     const ended = deflateElsewhere(block)
-      .then((compressed) => void (this.jobs.delete(job) && take(chunkOf(block, compressed))))
+      .then((compressed) => {
+        if (this.jobs.delete(job)) take(chunkOf(block, compressed));
+      })
       // `finish` then meets the same error, and throws it.
       .catch(() => {})
       .finally(() => elsewhere--);
