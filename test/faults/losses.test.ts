@@ -92,7 +92,7 @@ test('records that retention deleted unread stop every table, and the remedy mak
   expect(await audit(rig, { only: MIRRORS })).toEqual([]);
 });
 
-test('a binlog that was purged unread is told of, and mirrors mend themselves', async () => {
+test('a binlog that was purged unread stops append tables, and mirrors mend themselves', async () => {
   const rig = await workingRig();
   const source = rig.instances['mysql-source'];
   await whileStopped(rig, [source.name], async () => {
@@ -105,6 +105,7 @@ test('a binlog that was purged unread is told of, and mirrors mend themselves', 
     });
   });
   await eventually(() => expect(source.process.stderr).toMatch(/"level":"warn"[^]*Copied\./));
+  await followRemedies(rig, EVENTS);
   await expectOnlyAGap(rig, EVENTS);
   expect(await audit(rig, { only: [...MIRRORS, ...LINES] })).toEqual([]);
 });

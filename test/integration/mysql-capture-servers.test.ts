@@ -42,7 +42,9 @@ test.each(['with', 'without'])(
     await rig.sql('DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 0)');
     await purge(rig);
     await rig.once();
-    expect((await rig.expectMirror()).copies).toEqual(['first', 'backfill']);
+    const { copies, barriers } = await rig.expectMirror();
+    expect(copies).toEqual(['first', 'backfill']);
+    expect(barriers.map(({ gap }) => gap)).toEqual([undefined, undefined, true, undefined]);
     await rig.sql('DELETE FROM t WHERE id = 2; RESET BINARY LOGS AND GTIDS');
     await rig.once();
     await rig.expectMirror();

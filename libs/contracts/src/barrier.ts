@@ -19,6 +19,8 @@ export const barrierSchema = z.object({
   partitions: z.int().positive(),
   /** The value schema at the time. */
   schemaId: z.int(),
+  /** On a `begin`: the binlog was gone, so the topic lacks some changes from before. */
+  gap: z.literal(true).optional(),
 });
 
 /** Frames a copy of a table. At `end`, the rows written since `begin` are the whole table. */

@@ -40,6 +40,8 @@ export class Tables {
       if (state.kind === 'table') this.restore(state);
     }
     for (const table of historyLost ? this.all : []) if (!table.state.dropped) table.forget('copy');
+    for (const { topic } of historyLost ? this.targets : [])
+      if (topic.state.firstCopy !== 'due') topic.update({ gap: true });
     for (const name of listed) if (!this.find(name)) this.get(name)?.forget(due);
     for (const target of this.targets) target.unpark();
     // A table that is listed but dropped is created later in the binlog, or was created with no binlog.

@@ -37,6 +37,8 @@ export const topicStateSchema = z.object({
     .optional(),
   /** Another copy is due once none is under way. */
   again: z.boolean(),
+  /** Changes were lost with the binlog, which the next barrier is to say. */
+  gap: z.literal(true).optional(),
   parked: z.object({ code: z.string(), message: z.string(), remedy: z.string() }).optional(),
   unheldValues: z.int(),
 });
@@ -187,13 +189,14 @@ export class TableTopic {
     const firstCopy = this.state.firstCopy === 'due' ? 'begun' : this.state.firstCopy;
     this.update({ copy: { id: randomUUID(), reason, rows: 0 }, firstCopy });
     this.sendBarrier('begin');
+    if (this.state.gap) this.update({ gap: undefined });
   }
 
   private sendBarrier(phase: Barrier['phase']): void {
     const { generation, partitions, valueSchemaId: schemaId } = this.ready.published;
     if (!this.state.copy) throw new Error(`Topic ${this.topic} has no copy under way.`);
     const { id: copy, reason } = this.state.copy;
-    const records = barrierRecords({ copy, phase, reason, generation, partitions, schemaId });
+    const records = barrierRecords({ copy, phase, reason, generation, partitions, schemaId, gap: this.state.gap });
     this.publishing.outbox.send(this.topic, RecordList.of(records));
   }
 

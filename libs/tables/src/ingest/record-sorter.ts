@@ -11,9 +11,9 @@ import {
 import { hasCode, MillraceError, problemOf } from '@millrace/core';
 import { requireApproval } from '../drift/approval.js';
 import { type Fit, fitOf } from '../owner.js';
-import { fullName } from '../routes.js';
 import type { LanePosition, SinkState } from '../state.js';
 import { requestCopy } from './copy-request.js';
+import { cannotRebuild, changesLost, unknownSchema, unorderedTruncate } from './record-refusals.js';
 import { type SchemaRows, SchemaRun } from './schema-run.js';
 import { type TopicContext, latestSchema, placesIn, reread, type TableTarget } from './target.js';
 
@@ -132,6 +132,8 @@ export class RecordSorter {
     switch (halt.at) {
       case 'barrier':
         await this.admit(halt.barrier.schemaId);
+        if (halt.barrier.gap && partition === 0 && this.target.owner.mode === 'append')
+          throw changesLost(this.target, offset);
         return this.waitFor(halt.barrier, partition);
       case 'truncate':
         return this.truncation(offset, halt.id);
@@ -239,25 +241,4 @@ function schemaIdOf({ heap, ranges }: RecordList, index: number): number {
 
 function keyIdOf({ heap, ranges }: RecordList, index: number): number {
   return schemaIdAt(heap.bytes, ranges[index * 4], ranges[index * 4 + 1]);
-}
-
-function unknownSchema(id: number, code: 'bad-record' | 'corrupt-data' = 'bad-record'): MillraceError {
-  const message = id < 0 ? 'The value does not start with a schema id.' : `The registry has no schema ${id}.`;
-  return new MillraceError(code, message, 'Write Avro with the framing of the registry that `registry.url` names.');
-}
-
-function cannotRebuild({ name }: TableTarget): MillraceError {
-  return new MillraceError(
-    'schema-not-followed',
-    `A type or the key changed at the source, and ${fullName(name)} is adopted, so Millrace does not rebuild it.`,
-    'Rename or drop the table, and a new one is filled from the topic.',
-  );
-}
-
-function unorderedTruncate({ name }: TableTarget, topic: string): MillraceError {
-  return new MillraceError(
-    'unsupported',
-    `The source table was truncated, and since ${topic} has several partitions, nothing says which rows came before that.`,
-    `Delete the topic, drop ${fullName(name)}, and have Debezium take a new snapshot. With one partition, a mirror follows by itself.`,
-  );
 }
