@@ -16,7 +16,7 @@ export function viewOf(bytes: Uint8Array): DataView {
 }
 
 /** Past this length a native copy repays its call. */
-const WORDWISE_UP_TO = 400;
+export const WORDWISE_UP_TO = 400;
 
 /** As `copyBytes`, and faster, for loops that copy many short values between the same two buffers. */
 export function copyViewed(source: DataView, start: number, end: number, target: DataView, at: number): number {

@@ -1,13 +1,10 @@
-import { Column, type ColumnType, copyEight, type Problem, sameType, viewOf } from '@millrace/core';
+import { Column, type ColumnType, copyEight, type Problem, sameType, viewOf, WORDWISE_UP_TO } from '@millrace/core';
 import { hasAt, isBlank } from '../ascii.js';
 import type { TextColumn } from '../column-set.js';
 import { Cell, type Page, PAGE_ROWS } from '../page.js';
 import type { CellReader, Store } from './cell-reader.js';
 import { Inference, STRING } from './inference.js';
 import { misfit } from './misfit.js';
-
-/** Past this length a native copy repays its call. */
-const WORDWISE_UP_TO = 400;
 
 /** Turns one column's cells into values. */
 export class ColumnBuilder {
