@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hive3Jars, jdk8, mavenJars, STACK_CONFIG } from '@millrace/stack';
+import { compileDriver } from '../javac.mjs';
 import { watch } from '../measure.mjs';
 import { logger } from '../report.mjs';
 
@@ -19,13 +19,7 @@ export const hiveStreaming = {
       '-cp',
       [folder, `${jars}/hive-exec-3.1.3.jar`, `${await streamingJar(logger)}/*`, `${jars}/*`].join(':'),
     ];
-    execFileSync(join(bin, 'javac'), [
-      ...path,
-      '-proc:none',
-      '-d',
-      folder,
-      join(import.meta.dirname, 'StreamingDriver.java'),
-    ]);
+    compileDriver(bin, path, folder, join(import.meta.dirname, 'StreamingDriver.java'));
     const flags = [
       '-Xms2g',
       '-Xmx2g',

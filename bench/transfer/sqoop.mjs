@@ -1,9 +1,10 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { jdk8, mavenJars } from '@millrace/stack';
+import { compileDriver } from '../javac.mjs';
 
 /** Sqoop's own POM lists nothing that it needs. */
 const sqoopJars = mavenJars(
@@ -45,13 +46,7 @@ export async function startSqoop(folder, { logger, zone = 'UTC' } = {}) {
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'log4j.properties'), LOGGING);
   const path = ['-cp', `${folder}:${jars}/*`];
-  execFileSync(join(bin, 'javac'), [
-    ...path,
-    '-proc:none',
-    '-d',
-    folder,
-    join(import.meta.dirname, 'SqoopDriver.java'),
-  ]);
+  compileDriver(bin, path, folder, join(import.meta.dirname, 'SqoopDriver.java'));
   const log = join(folder, 'sqoop.log');
   const errors = openSync(log, 'a');
   const flags = ['-Xmx1g', '-XX:+UseParallelGC', '-Dfile.encoding=UTF-8', `-Duser.timezone=${zone}`];
